@@ -1,0 +1,1 @@
+"""Turn a YAML story into a picture book or comic."""

@@ -1,0 +1,17 @@
+"""The errors that users are meant to see. Each message names the cause and what to do."""
+
+
+class StorygenError(Exception):
+    """A book could not be made or fetched. The CLI exits with 1."""
+
+
+class InputError(StorygenError):
+    """A story, template or option is wrong. The CLI exits with 2."""
+
+
+class ModelError(StorygenError):
+    """A model could not be loaded, or did not give a picture."""
+
+
+class StoreError(StorygenError):
+    """A folder or bucket could not be read or written."""

@@ -1,0 +1,53 @@
+"""The values that pass between stages, which do not import each other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from PIL.Image import Image
+
+Mask: TypeAlias = "NDArray[np.bool_]"
+"""Where a character is: rows x columns of a coarse grid that spans the whole picture."""
+
+ReadFile: TypeAlias = Callable[[str], bytes]
+"""Reads a file that a story names, relative to the story. Raises InputError if it is missing or out of bounds."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A character in a prompt. Its noun is `identity[start:end]`, one or more whole words."""
+
+    name: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What one picture shows. A reference has no scene, and a page with nobody in it has no subjects."""
+
+    identity: str
+    scene: str = ""
+    subjects: tuple[Subject, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return f"{self.identity} {self.scene}".strip()
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An RGB picture and where its characters are.
+
+    `attention` holds, on the masks' grid, the share of cross-attention that each character's noun received. The
+    masks are these maps after Otsu's threshold, so a mask exists even where the character was not drawn.
+    """
+
+    image: Image
+    masks: Mapping[str, Mask]
+    attention: Mapping[str, NDArray[np.float32]]
