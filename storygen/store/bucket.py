@@ -1,0 +1,123 @@
+"""A store in an S3 bucket, on AWS or any compatible server."""
+
+import base64
+import hashlib
+import mimetypes
+from typing import Any
+from urllib.parse import quote
+
+from botocore.exceptions import ClientError
+
+from .base import Entry, Store, checked, sha256
+from .connection import code, connect, status
+
+LINK_SECONDS = 7 * 24 * 3600
+"""The longest that S3 allows."""
+
+
+def _headers(key: str, digest: str) -> dict[str, Any]:
+    return {"ContentType": mimetypes.guess_type(key)[0] or "application/octet-stream", "Metadata": {"sha256": digest}}
+
+
+class BucketStore(Store):
+    def __init__(self, bucket: str, prefix: str) -> None:
+        self.url = f"s3://{bucket}/{prefix}".rstrip("/")
+        self._bucket = bucket
+        self._prefix = f"{prefix}/" if prefix else ""
+        self._connection = connect()
+
+    def _object(self, key: str) -> dict[str, str]:
+        return {"Bucket": self._bucket, "Key": self._prefix + checked(key)}
+
+    def _upload(self, key: str, data: bytes) -> dict[str, Any]:
+        md5 = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
+        return {**self._object(key), **_headers(key, sha256(data)), "Body": data, "ContentMD5": md5}
+
+    def put(self, key: str, data: bytes) -> None:
+        upload = self._upload(key, data)
+        self._connection.call(f"write to {self.url}", lambda client: client.put_object(**upload))
+
+    def create(self, key: str, data: bytes) -> None:
+        def request(client: Any) -> None:
+            try:
+                client.put_object(**self._upload(key, data), IfNoneMatch="*")
+            except ClientError as error:
+                if status(error) == 501:  # The server has no conditional writes.
+                    client.put_object(**self._upload(key, data))
+                elif status(error) != 412:
+                    raise
+
+        # Looking first leaves only a brief race on servers that ignore or refuse the condition.
+        if self.get(key) is None:
+            self._connection.call(f"write to {self.url}", request)
+
+    def copy(self, source: str, key: str, digest: str) -> None:
+        copy = {**self._object(key), **_headers(key, digest), "CopySource": self._object(source)}
+        self._connection.call(
+            f"write {self.locate(key)}", lambda client: client.copy_object(**copy, MetadataDirective="REPLACE")
+        )
+
+    def get(self, key: str, limit: int = -1) -> bytes | None:
+        def request(client: Any) -> bytes | None:
+            try:
+                answer = client.get_object(**self._object(key))
+            except ClientError as error:
+                if code(error) == "NoSuchKey":
+                    return None
+                raise
+            try:
+                # Only a read to the end notices a body that was cut short.
+                return bytes(answer["Body"].read(limit if 0 <= limit < answer["ContentLength"] else None))
+            finally:
+                answer["Body"].close()
+
+        return self._connection.call(f"read {self.locate(key)}", request)
+
+    def digest(self, key: str) -> str | None:
+        def request(client: Any) -> str | None:
+            try:
+                metadata = client.head_object(**self._object(key))["Metadata"]
+            except ClientError as error:
+                if status(error) == 404:
+                    return None
+                raise
+            return next((value for name, value in metadata.items() if name.lower() == "sha256"), None)
+
+        return self._connection.call(f"read {self.locate(key)}", request)
+
+    def _listing(self, folder: str, **options: str) -> dict[str, Any]:
+        prefix = self._prefix + (f"{checked(folder)}/" if folder else "")
+
+        def request(client: Any) -> dict[str, Any]:
+            found = {}
+            for page in client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix, **options):
+                for item in page.get("Contents", []) + page.get("CommonPrefixes", []):
+                    found[(item.get("Key") or item["Prefix"]).removeprefix(prefix)] = item
+            return found
+
+        return self._connection.call(f"list {self.url}", request)
+
+    def list(self, folder: str) -> dict[str, Entry]:
+        return {
+            path: Entry(item["Size"], item["LastModified"].timestamp())
+            for path, item in self._listing(folder).items()
+            if path and not path.endswith("/")  # Consoles make empty objects that stand for folders.
+        }
+
+    def children(self, folder: str = "") -> set[str]:
+        return set(self._listing(folder, Delimiter="/")) - {""}
+
+    def delete(self, key: str) -> None:
+        target = self._object(key)
+        self._connection.call(f"delete from {self.url}", lambda client: client.delete_object(**target))
+
+    def link(self, key: str) -> str:
+        saved_as = quote(key.replace("/", "-"), safe="")
+        query = {**self._object(key), "ResponseContentDisposition": f"inline; filename*=UTF-8''{saved_as}"}
+        return self._connection.call(
+            f"link to {self.locate(key)}",
+            lambda client: str(client.generate_presigned_url("get_object", query, ExpiresIn=LINK_SECONDS)),
+        )
+
+    def locate(self, key: str) -> str:
+        return f"{self.url}/{key}"

@@ -1,0 +1,127 @@
+"""One S3 client per process, which waits out an outage and explains every other failure."""
+
+import logging
+import os
+import random
+import re
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+import boto3
+from botocore import exceptions as boto
+from botocore.config import Config
+
+from ..errors import StoreError
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+OUTAGE_SECONDS = 120.0
+"""How long to wait for a server that has answered before."""
+FIRST_CONTACT_SECONDS = 3.0
+"""How long to wait for one that never has, which is most likely a wrong address."""
+
+_NETWORK = (boto.ConnectionError, boto.HTTPClientError, boto.IncompleteReadError)
+_PASSING = {"BadDigest", "ConditionalRequestConflict", "OperationAborted", "RequestTimeout"}
+_CREDENTIALS = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or the machine's role."
+_REGION = "The bucket is in another region: set AWS_DEFAULT_REGION."
+_ADVICE = {
+    "NoSuchBucket": "There is no such bucket: create it, or check its name and AWS_ENDPOINT_URL.",
+    "NoSuchKey": "Something deleted a stored file: render the book again.",
+    "InvalidAccessKeyId": f"The access key is unknown. {_CREDENTIALS}",
+    "SignatureDoesNotMatch": f"The secret key is wrong. {_CREDENTIALS}",
+    "ExpiredToken": "The credentials have expired: renew them.",
+    "RequestTimeTooSkewed": "This machine's clock is wrong: set it.",
+    "AuthorizationHeaderMalformed": _REGION,
+    "PermanentRedirect": _REGION,
+}
+_DENIED = f"{_CREDENTIALS} They need s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject."
+
+
+def status(error: boto.ClientError) -> int:
+    return int(error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
+
+
+def code(error: boto.ClientError) -> str:
+    return str(error.response.get("Error", {}).get("Code") or status(error))
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, boto.ClientError):
+        return status(error) in (429, 500, 502, 503, 504) or code(error) in _PASSING
+    return isinstance(error, _NETWORK)
+
+
+def _without_passwords(text: str) -> str:
+    return re.sub(r"(?<=//)\S*@", "", text)
+
+
+class Connection:
+    def __init__(self) -> None:
+        config = Config(
+            signature_version="s3v4",
+            connect_timeout=5,
+            read_timeout=30,
+            retries={"total_max_attempts": 1},  # `call` retries, since it also covers reading a body.
+            max_pool_connections=32,
+            # Several compatible servers refuse boto3's own checksums. Uploads carry Content-MD5 instead.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
+        try:
+            self.client: Any = boto3.Session().client("s3", config=config)
+        except (boto.BotoCoreError, ValueError) as error:
+            cause = _without_passwords(str(error)).rstrip(".")
+            raise StoreError(f"Cannot set up S3: {cause}. Check AWS_PROFILE and AWS_ENDPOINT_URL.") from None
+        self._endpoint = _without_passwords(self.client.meta.endpoint_url)
+        self._answered = False
+
+    def call(self, doing: str, request: Callable[[Any], T]) -> T:
+        """Run an idempotent request on the client. `doing` completes "Cannot ..." in the error."""
+        started, pause = time.monotonic(), 0.0
+        while True:
+            try:
+                result = request(self.client)
+            except (boto.BotoCoreError, boto.ClientError) as error:
+                patience = OUTAGE_SECONDS if self._answered else FIRST_CONTACT_SECONDS
+                if not _may_pass(error) or time.monotonic() - started + pause > patience:
+                    # The original is dropped, because a server's own words may quote the key and the signature.
+                    raise StoreError(f"Cannot {doing}: {self._explain(error)}") from None
+                if self._answered and not pause:
+                    log.warning("S3 at %s is not answering; trying for up to %.0f s.", self._endpoint, patience)
+                pause = min(2 * pause or 0.25, 4.0)
+                time.sleep(pause * random.uniform(0.5, 1.0))
+            else:
+                self._answered = True
+                return result
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, boto.ClientError):
+            other = "Check AWS_ENDPOINT_URL, and that the server is healthy and has space."
+            advice = _ADVICE.get(code(error), _DENIED if status(error) in (401, 403) else other)
+            return f"{self._endpoint} answered {code(error)}. {advice}"
+        if isinstance(error, boto.SSLError):
+            return f"no trusted TLS connection to {self._endpoint}. Check http or https, and AWS_CA_BUNDLE."
+        if isinstance(error, _NETWORK):
+            advice = "Run again when it is back: what was stored is kept."
+            return f"no answer from {self._endpoint}. {advice if self._answered else 'Check AWS_ENDPOINT_URL.'}"
+        if isinstance(error, boto.ParamValidationError):
+            return "that is not a valid bucket name."
+        return f"no usable credentials ({type(error).__name__}). {_CREDENTIALS}"
+
+
+_lock = threading.Lock()
+
+
+@cache
+def _connection(settings: frozenset[tuple[str, str]]) -> Connection:
+    return Connection()
+
+
+def connect() -> Connection:
+    """The connection for the present AWS_* variables. It is shared, because a client is slow to make."""
+    with _lock:
+        return _connection(frozenset(item for item in os.environ.items() if item[0].startswith("AWS_")))

@@ -1,0 +1,129 @@
+"""Finding story files in folders and buckets, and reading the files that they name."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from ..errors import InputError
+from .base import folded, is_key
+from .urls import local_path, open_store, split_bucket
+
+BESIDE_LIMIT = 64 * 2**20
+"""The most bytes in a picture, template or font that a story names."""
+
+
+@dataclass(frozen=True)
+class StoryFile:
+    """`url` is absolute, and `origin` is as the user typed it. A confined story reads only in its own folder."""
+
+    url: str
+    origin: str
+    confined: bool = False
+
+    @property
+    def name(self) -> str:
+        return Path(self.url).stem
+
+    @property
+    def folder(self) -> Path | None:
+        return None if self.url.startswith("s3://") else Path(self.url).parent
+
+    def read(self, limit: int) -> bytes:
+        return self._read(Path(self.url).name, self.origin, limit)
+
+    def read_beside(self, relative: str) -> bytes:
+        """A file that the story names, of at most 64 MiB. Either slash separates folders."""
+        return self._read(relative.replace("\\", "/"), relative, BESIDE_LIMIT)
+
+    def _read(self, relative: str, shown: str, limit: int) -> bytes:
+        if self.folder is None:
+            data = self._read_object(relative, shown, limit + 1)
+        else:
+            data = self._read_file(self.folder, relative, shown, limit + 1)
+        if len(data) > limit:
+            size = f"{limit / 2**20:g} MiB" if limit >= 2**20 else f"{limit:,} bytes"
+            raise InputError(f"{shown} is larger than the limit of {size}. Use a smaller file.")
+        return data
+
+    def _read_object(self, relative: str, shown: str, limit: int) -> bytes:
+        key = posixpath.normpath(relative)
+        if not is_key(key) or PureWindowsPath(key).is_absolute():
+            raise _outside(shown)
+        store = open_store(self.url.rpartition("/")[0])
+        if (data := store.get(key, limit)) is None:
+            raise InputError(f"There is no file {store.locate(key)}. Upload it, or check the name.")
+        return data
+
+    def _read_file(self, folder: Path, relative: str, shown: str, limit: int) -> bytes:
+        try:
+            path = folder / (relative if self.confined else local_path(relative))
+            if self.confined and not path.resolve().is_relative_to(folder.resolve()):
+                raise _outside(shown)
+            if not path.is_file():  # Also refuses pipes and devices, which might never end.
+                raise InputError(f"There is no file {shown} (looked for {path}). Check the name.")
+            with path.open("rb") as file:
+                return file.read(limit)
+        except (OSError, RuntimeError, ValueError) as error:  # A loop of links, or a NUL in the name.
+            raise InputError(f"Cannot read {shown}: {getattr(error, 'strerror', error)}.") from error
+
+
+def _outside(shown: str) -> InputError:
+    return InputError(f"{shown} is outside the story's folder, where a batch or bucket story cannot read. Copy it in.")
+
+
+def _is_story(name: str) -> bool:
+    """Hidden files, and the lock and autosave files of editors, start with one of these characters."""
+    return PurePosixPath(name).suffix.lower() in (".yaml", ".yml") and not name.startswith((".", "~$", "#"))
+
+
+def _local_stories(location: str, confine: bool) -> list[StoryFile]:
+    path = local_path(location)
+    try:
+        if path.is_dir():
+            names = sorted(child.name for child in path.iterdir() if _is_story(child.name) and not child.is_dir())
+            return [StoryFile(str(path.resolve() / name), str(Path(location, name)), confine) for name in names]
+        if os.path.lexists(path):
+            # The last part stays unresolved: a link's own name names the book.
+            return [StoryFile(str(path.parent.resolve() / path.name), location, confine)]
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {location}: {getattr(error, 'strerror', error)}.") from error
+    raise InputError(f"There is no file or folder {location}. Check the path.")
+
+
+def stories_at(location: str, *, confine: bool = False) -> list[StoryFile]:
+    """One file, or the YAML files directly in a folder or prefix. Sub-folders are for templates and pictures."""
+    if (place := split_bucket(location)) is None:
+        return _local_stories(location, confine)
+    bucket, path = place
+    url = f"s3://{bucket}/{path}".rstrip("/")
+    if path.lower().endswith((".yaml", ".yml")) and not location.endswith("/"):
+        return [StoryFile(url, location, True)]
+    names = sorted(name for name in open_store(url).children() if not name.endswith("/") and _is_story(name))
+    return [StoryFile(f"{url}/{name}", f"{url}/{name}", True) for name in names]
+
+
+def name_clashes(books: Sequence[tuple[str, StoryFile]]) -> dict[str, str]:
+    """Given each book's name and story, a message for every name that two stories would both write to."""
+    stories = defaultdict(list)
+    for name, file in books:
+        stories[folded(name)].append(file.origin)
+    return {
+        name: f"{' and '.join(origins)} would be stored as the same book, {name!r}. Rename one."
+        for name, _ in books
+        if len(origins := stories[folded(name)]) > 1
+    }
+
+
+def find_stories(locations: Sequence[str], *, confine: bool = False) -> list[StoryFile]:
+    """Each story at these locations, once. Refuses a location with none, and two stories with one stem."""
+    files: dict[str, StoryFile] = {}
+    for location in locations:
+        if not (found := stories_at(location, confine=confine)):
+            raise InputError(f"There is no .yaml or .yml file in {location}. Sub-folders are not searched.")
+        files |= {file.url: file for file in found if file.url not in files}
+    if clashes := name_clashes([(file.name, file) for file in files.values()]):
+        raise InputError(next(iter(clashes.values())))
+    return list(files.values())
