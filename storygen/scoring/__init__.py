@@ -1,1 +1,24 @@
+"""Scores pictures, finds the wrong ones and writes the review sheet.
 
+Nothing exported here imports torch. Pictures are measured by `storygen.scoring.scorer.Scorer`, which does.
+"""
+
+from storygen.scoring.gate import Verdict, review, review_reference, worst
+from storygen.scoring.reading import Reading
+from storygen.scoring.report import write_report
+from storygen.scoring.sheet import Sheet, SheetCharacter, SheetPage, Try
+from storygen.scoring.summary import book_scores
+
+__all__ = [
+    "Reading",
+    "Sheet",
+    "SheetCharacter",
+    "SheetPage",
+    "Try",
+    "Verdict",
+    "book_scores",
+    "review",
+    "review_reference",
+    "worst",
+    "write_report",
+]

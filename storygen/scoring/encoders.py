@@ -1,0 +1,155 @@
+"""The networks behind the metrics. Each turns a picture into named arrays."""
+
+import contextlib
+import io
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from huggingface_hub import model_info, snapshot_download
+from huggingface_hub.errors import LocalEntryNotFoundError
+from PIL.Image import Image
+
+from storygen.errors import ModelError
+from storygen.records import Prompt
+from storygen.scoring.reading import Array
+from storygen.scoring.vectors import unit
+
+FILES = ["*.json", "merges.txt", "model.safetensors"]
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """Each is a folder, a hub id, or `id@revision`."""
+
+    dinov2: str = "facebook/dinov2-small"
+    # The main branch holds only a pickle; this commit is the hub's conversion of it to safetensors.
+    clip: str = "openai/clip-vit-base-patch32@c237dc49a33fc61debc9276459120b7eac67e7ef"
+    detector: str = "PekingU/rtdetr_r50vd_coco_o365"
+    pose: str = "usyd-community/vitpose-base-simple"
+
+
+def _label(checkpoint: str) -> str:
+    return Path(checkpoint).name if Path(checkpoint).is_absolute() else checkpoint
+
+
+def _fetch(checkpoint: str) -> str:
+    """The checkpoint's folder. The hub is asked only about what is not in the cache."""
+    if Path(checkpoint).is_dir():
+        return checkpoint
+    repo, _, revision = checkpoint.partition("@")
+    with contextlib.suppress(LocalEntryNotFoundError):
+        folder = snapshot_download(repo, revision=revision or None, allow_patterns=FILES, local_files_only=True)
+        if Path(folder, "model.safetensors").exists():
+            return folder
+    model_info(repo, revision=revision or None, timeout=5)  # Fails at once, where a download would wait and retry.
+    return snapshot_download(repo, revision=revision or None, allow_patterns=FILES)
+
+
+class Network:
+    """A transformers model with its image processor."""
+
+    def __init__(self, checkpoint: str, model: str, processor: str, device: str) -> None:
+        self.name = _label(checkpoint)
+        try:
+            self.folder = _fetch(checkpoint)
+        except Exception as error:
+            raise ModelError(f"{self.name} could not be downloaded ({type(error).__name__})") from error
+        transformers.utils.logging.disable_progress_bar()
+        try:
+            self.processor = getattr(transformers, processor).from_pretrained(self.folder)
+            self.model = getattr(transformers, model).from_pretrained(
+                self.folder, use_safetensors=True, dtype=torch.float32
+            )
+            self.model.to(device)
+        except Exception as error:
+            raise ModelError(f"{self.name} could not be loaded ({type(error).__name__})") from error
+
+    def inputs(self, image: Image, **options: Any) -> Any:
+        return self.processor(image, return_tensors="pt", **options).to(self.model.device)
+
+
+def _unit(tensor: torch.Tensor) -> Array:
+    return unit(tensor.float().cpu().numpy())
+
+
+class Dino:
+    def __init__(self, checkpoints: Checkpoints, device: str) -> None:
+        self.network = Network(checkpoints.dinov2, "Dinov2Model", "BitImageProcessorPil", device)
+        self.name = self.network.name
+
+    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
+        return {"dinov2": _unit(self.network.model(**self.network.inputs(image)).pooler_output[0])}
+
+    def tokens(self, image: Image, side: int) -> tuple[Array, Array]:
+        """The class token and the side x side grid of patch tokens, for the uncropped picture."""
+        pixels = side * self.network.model.config.patch_size
+        inputs = self.network.inputs(image, size={"height": pixels, "width": pixels}, do_center_crop=False)
+        tokens = _unit(self.network.model(**inputs).last_hidden_state[0])
+        return tokens[0], tokens[1:].reshape(side, side, -1)
+
+
+class Clip:
+    def __init__(self, checkpoints: Checkpoints, device: str) -> None:
+        self.network = Network(checkpoints.clip, "CLIPModel", "CLIPImageProcessorPil", device)
+        self.tokenizer = transformers.CLIPTokenizer.from_pretrained(self.network.folder)
+        self.name = self.network.name
+
+    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
+        model = self.network.model
+        features = {"clip": _unit(model.get_image_features(**self.network.inputs(image)).pooler_output[0])}
+        limit = model.config.text_config.max_position_embeddings
+        for name, text in (("clip_prompt", prompt.text), ("clip_scene", prompt.scene)):
+            if text:
+                tokens = self.tokenizer(text, truncation=True, max_length=limit, return_tensors="pt")
+                features[name] = _unit(model.get_text_features(**tokens.to(model.device)).pooler_output[0])
+        return features
+
+
+class Pose:
+    """ViTPose's keypoints for the likeliest person that RT-DETR finds, as shares of the picture's width and height."""
+
+    PERSON = 0
+    CONFIDENCE = 0.3
+
+    def __init__(self, checkpoints: Checkpoints, device: str) -> None:
+        self.network = Network(checkpoints.pose, "VitPoseForPoseEstimation", "VitPoseImageProcessorPil", device)
+        self.detector = Network(checkpoints.detector, "RTDetrForObjectDetection", "RTDetrImageProcessorPil", device)
+        self.name = f"{self.network.name}, {self.detector.name}"
+
+    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
+        (found,) = self.detector.processor.post_process_object_detection(
+            self.detector.model(**self.detector.inputs(image)), self.CONFIDENCE, [(image.height, image.width)]
+        )
+        people = found["labels"] == self.PERSON
+        if not people.any():
+            return {}
+        left, top, right, bottom = found["boxes"][people][found["scores"][people].argmax()].tolist()
+        boxes = [[[left, top, right - left, bottom - top]]]
+        heatmaps = self.network.model(**self.network.inputs(image, boxes=boxes))
+        ((person,),) = self.network.processor.post_process_pose_estimation(heatmaps, boxes)
+        return {"pose": np.column_stack([person["keypoints"].numpy() / image.size, person["scores"].numpy()])}
+
+
+class DreamSim:
+    """The `dreamsim` package's ensemble. That package, not storygen, fetches and loads its code and weights."""
+
+    name = "dreamsim ensemble"
+
+    def __init__(self, checkpoints: Checkpoints, device: str) -> None:
+        if find_spec("dreamsim") is None:
+            raise ModelError("the optional extra storygen[dreamsim] is not installed")
+        from dreamsim import dreamsim
+
+        cache = Path(torch.hub.get_dir(), "dreamsim")
+        cache.mkdir(parents=True, exist_ok=True)
+        with contextlib.redirect_stdout(io.StringIO()):
+            self.model, self.prepare = dreamsim(device=device, cache_dir=str(cache))
+        self.device = device
+
+    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
+        return {"dreamsim": _unit(self.model.embed(self.prepare(image).to(self.device))[0])}

@@ -1,0 +1,50 @@
+"""The content of scores.json."""
+
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from storygen.scoring.gate import Verdict
+from storygen.scoring.metrics import METRICS, clip_score, set_metrics, similarity
+from storygen.scoring.reading import Reading
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 4)
+
+
+def _page_scores(reading: Reading, verdict: Verdict, references: Mapping[str, Reading]) -> dict[str, Any]:
+    return {
+        "score": _rounded(verdict.score),
+        "passed": verdict.passed,
+        "faults": list(verdict.faults),
+        "dinov2": {name: _rounded(similarity(reading, other, "dinov2")) for name, other in references.items()},
+        "clip_t": _rounded(clip_score(reading)),
+    }
+
+
+def book_scores(pages: Mapping[int, tuple[Reading, Verdict]], references: Mapping[str, Reading]) -> dict[str, Any]:
+    """Scores for the book, and for each page by its number. What was not measured is null or absent."""
+    rows = []
+    for number, (reading, verdict) in sorted(pages.items()):
+        cast = {name: references[name] for name in reading.figures if name in references}
+        rows.append({"page": number, **_page_scores(reading, verdict, cast)})
+    return {
+        "format": 1,
+        "score": _rounded(fmean(verdict.score for _, verdict in pages.values())) if pages else None,
+        "flagged": [row["page"] for row in rows if not row["passed"]],
+        **set_metrics([pages[number][0] for number in sorted(pages)]),
+        "pages": rows,
+    }
+
+
+def metric_lines(scores: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """Each metric's title, its value, and what that means or why there is none."""
+    lines = []
+    for key, metric in METRICS.items():
+        if key in scores["metrics"]:
+            covered = f" ({scores['metrics']['pose_coverage']:.0%} of pairs)" if key == "pose_diversity" else ""
+            lines.append((metric.title, f"{scores['metrics'][key]:.4f}", metric.meaning + covered))
+        else:
+            lines.append((metric.title, "not measured", scores["not_measured"][key]))
+    return lines
