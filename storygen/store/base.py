@@ -88,9 +88,9 @@ class Store(ABC):
     def check(self) -> None:
         """Prove that the store can be written, read and tidied."""
         probe = f"{SCRATCH}{uuid.uuid4().hex}"
+        self.list(probe)  # First, because a write to a mistyped bucket makes SeaweedFS create it.
         self.put(probe, b"storygen")
         try:
             self.get(probe)
-            self.list(f"{probe}-absent")
         finally:
             self.delete(probe)
