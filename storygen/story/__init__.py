@@ -1,1 +1,23 @@
+"""Stories: the format, its reader and the prompts that a story gives. No torch here."""
 
+from storygen.story.limits import MAX_BYTES
+from storygen.story.problems import StoryError
+from storygen.story.prompts import frame_prompt, identity_prompt
+from storygen.story.reader import read_stories
+from storygen.story.schema import Character, Generation, Lora, Page, Story, json_schema
+from storygen.story.starter import STARTER
+
+__all__ = [
+    "MAX_BYTES",
+    "STARTER",
+    "Character",
+    "Generation",
+    "Lora",
+    "Page",
+    "Story",
+    "StoryError",
+    "frame_prompt",
+    "identity_prompt",
+    "json_schema",
+    "read_stories",
+]

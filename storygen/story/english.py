@@ -1,0 +1,67 @@
+"""The little English that finding a noun, and telling a name from a word, depends on."""
+
+import re
+import unicodedata
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+DETERMINERS = _set("a an the this these those his her its their my our your some every each another one two three")
+PREPOSITIONS = _set(
+    """about above across after against along among around as at atop before behind below beneath beside between by
+    down during for from in inside into like near next of off on onto out outside over past through to toward towards
+    under until up upon with within without"""
+)
+CONNECTIVES = _set("and or but while when where who whose which that is are was were has have had he she it they i")
+FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONNECTIVES
+ADJECTIVES = _set(
+    """red orange yellow green blue purple pink brown grey gray white black gold golden silver ginger dark pale bright
+    big small little tiny huge giant large tall short long thin slim fat plump stout round old young elderly teenage
+    baby happy sad brave shy kind wise clever gentle cute sweet soft warm calm proud fierce wild quiet strong lazy
+    friendly fluffy furry fuzzy scruffy shaggy sleepy grumpy jolly silly funny pretty lonely lovely shiny rusty chubby
+    skinny hungry angry busy merry mighty wooden ancient elegant delicate vibrant poor dear male female very"""
+)
+NOT_PARTICIPLES = _set(
+    """king viking duckling gosling starling lemming herring earthling seedling sapling hatchling fledgling dumpling
+    pudding being thing ring building darling sibling halfling changeling morning evening spring lightning ceiling
+    bed sled shed seed steed reed weed seaweed thoroughbred"""
+)
+EVERYDAY_NAMES = _set(
+    """rose lily daisy poppy violet ivy holly iris hazel willow olive fern heather jasmine clover maple moss blossom
+    berry cherry apple peach plum pepper ginger honey cookie biscuit coco pumpkin bean acorn amber ruby pearl jade
+    april may june august summer autumn winter spring dawn dusk midnight moon sun star sky cloud rain snow storm thunder
+    wind frost fog mist shadow sunshine rainbow river brook ocean sea forest meadow stone pebble rock sand ash ember
+    will hope joy grace faith mark bill bob pat dot spot patch chase hunter skip dash bolt flash spark bubbles buttons
+    boots socks mittens lucky happy sunny misty sandy rusty stormy snowy fluffy red blue green pink grey brown white
+    black gold silver baby"""
+)
+TIMES = _set("april may june august summer autumn winter spring dawn dusk midnight")
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_JOINS = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
+_STRAIGHT = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"", "\u200b\ufeff\u00ad")
+
+WORD = rf"\w[\w{_MARKS}]*(?:['-]\w[\w{_MARKS}]*)*"
+
+
+def whole(pattern: str) -> str:
+    """`pattern` where it does not split a word. Scripts that are written without spaces may split anywhere."""
+    edge = rf"(?:(?<!{_JOINS})|(?!{_JOINS}))"
+    return f"{edge}(?:{pattern}){edge}"
+
+
+def tidy(text: str) -> str:
+    """Text as the model gets it: straight quotes and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT).split())
+
+
+def is_participle(word: str) -> bool:
+    return bool(re.fullmatch(r".{2,}(?:ing|ed)", word)) and word not in NOT_PARTICIPLES
+
+
+def is_inflected(word: str) -> bool:
+    """Whether a word ends as a verb does after its subject: runs, running, jumped."""
+    return is_participle(word) or bool(re.fullmatch(r".+[^su]s", word))

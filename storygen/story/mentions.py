@@ -1,0 +1,146 @@
+"""Finding characters' names in a scene, where "Rose" is a name and "a rose" is a flower."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from storygen.story.english import (
+    ADJECTIVES,
+    DETERMINERS,
+    EVERYDAY_NAMES,
+    FUNCTION_WORDS,
+    TIMES,
+    WORD,
+    is_inflected,
+    is_participle,
+    tidy,
+    whole,
+)
+from storygen.story.schema import Character
+
+Reading: TypeAlias = Literal["name", "word", "unclear"]
+
+AND = re.compile(r",? (?:and|&) |, ", re.IGNORECASE)
+_GAP = r"[\s_.-]+"
+_TOKEN = re.compile(rf"{WORD}|[^\w\s]")
+_POSSESSIVE = re.compile(r"'s\b|(?<=s)'(?= \w)", re.IGNORECASE)
+_PLACE = {"on", "in", "under", "beneath", "inside", "across", "over", "through"}
+
+
+@dataclass(frozen=True)
+class Mention:
+    """`scene[start:end]` stands for a character: its name, with any "the" and adjectives before and "'s" after."""
+
+    name: str
+    start: int
+    end: int
+    modifiers: str
+    possessive: bool
+    clear: bool
+
+
+def fold(name: str) -> str:
+    """What two spellings of one name share: "Mr. Fox" is mr_fox."""
+    return re.sub(_GAP, " ", tidy(name)).strip().casefold()
+
+
+@lru_cache(maxsize=16)
+def _finder(names: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches any name, the longest first, with a group for each."""
+    spellings = (_GAP.join(map(re.escape, filter(None, re.split(_GAP, tidy(name))))) for name in names)
+    groups = sorted(enumerate(spellings), key=lambda group: -len(group[1]))
+    return re.compile(whole("|".join(f"(?P<n{i}>{text})" for i, text in groups if text) or "(?!)"), re.IGNORECASE)
+
+
+def find_mentions(scene: str, characters: Mapping[str, Character], cast: Collection[str] | None) -> list[Mention]:
+    """The characters in a tidy scene, in order. `cast` is who the author said is in the picture, if they did."""
+    names = tuple(characters)
+    matches = list(_finder(names).finditer(scene))
+    found: list[Mention] = []
+    for match, following in zip(matches, [*matches[1:], None], strict=False):
+        name = names[int(str(match.lastgroup)[1:])]
+        floor = found[-1].end if found else 0
+        before = list(_TOKEN.finditer(scene, floor, match.start()))[-4:]
+        owns = _POSSESSIVE.match(scene, match.end())
+        paired = bool(found and AND.fullmatch(scene, floor, match.start())) or bool(
+            following and AND.fullmatch(scene, match.end(), following.start())
+        )
+        use = _Use(
+            typed=match[0],
+            before=[token[0].lower() for token in before],
+            after=next(iter(_TOKEN.findall(scene[match.end() :][:40].lower())), ""),
+            first=match.start() == 0,
+            personal=paired or bool(owns),
+            is_noun=fold(characters[name].noun).split()[-1:] == fold(name).split()[-1:],
+            left_out=cast is not None and name not in cast,
+        )
+        if (reading := use.reading()) != "word":
+            lead = before[len(before) - use.lead() :]
+            modifiers = " ".join(token[0] for token in lead if token[0].lower() not in DETERMINERS)
+            start, end = lead[0].start() if lead else match.start(), (owns or match).end()
+            found.append(Mention(name, start, end, modifiers, bool(owns), reading == "name"))
+    return found
+
+
+@dataclass(frozen=True)
+class _Use:
+    """One place where a name's letters stand in a scene, with the words around it in lower case."""
+
+    typed: str
+    before: list[str]
+    after: str
+    first: bool
+    personal: bool
+    is_noun: bool
+    left_out: bool
+
+    def phrase(self) -> int:
+        """How many words back a determiner opens this noun phrase: 2 for "a red rose", 0 if none does."""
+        for count, word in enumerate(reversed(self.before), 1):
+            if word in DETERMINERS:
+                return count
+            adjective = is_participle(word) and DETERMINERS.intersection(self.before[-count - 1 : -count])
+            if word in FUNCTION_WORDS or not word[0].isalnum() or (is_inflected(word) and not adjective):
+                break
+        return 0
+
+    def lead(self) -> int:
+        """How many words before the name belong to it, as in "little Pip" and "a sleepy Pip"."""
+        count = self.phrase()
+        if count and all(
+            word in ADJECTIVES or is_participle(word) for word in self.before[len(self.before) - count + 1 :]
+        ):
+            return count
+        return int(bool(self.before) and self.before[-1] in ADJECTIVES and self.before[:-1][-1:] != ["is"])
+
+    def reading(self) -> Reading:
+        word, previous = self.typed.lower(), "".join(self.before[-1:])
+        capital, everyday = not self.typed.islower(), word in EVERYDAY_NAMES
+        modifies = self.after[:1].isalpha() and self.after not in FUNCTION_WORDS and not is_inflected(self.after)
+        if word in FUNCTION_WORDS:
+            return "name" if capital and (self.personal or not self.first or is_inflected(self.after)) else "word"
+        if "-" in (previous, self.after) and (everyday or not capital):
+            return "word"
+        if word in TIMES and (previous in ("in", "during", "until") or (previous in ("at", "of") and not capital)):
+            return "word"
+        if count := self.phrase():
+            if capital and not (everyday or self.is_noun):
+                return "name"
+            # "the fox" is the character called fox, but "a fox" is some other one and "on the moon" is a place.
+            placed = _PLACE.intersection(self.before[-count - 1 : -count]) and (everyday or not self.is_noun)
+            known = self.before[-count] == "the" and self.is_noun and not placed and not self.left_out
+            return (
+                "name"
+                if (known and (self.personal or not modifies)) or (capital and count > 1 and not placed)
+                else "word"
+            )
+        if self.left_out and (everyday or self.is_noun) and (self.first or not capital) and not self.personal:
+            return "word"
+        if capital or self.personal:
+            return "name"
+        if not everyday:
+            return "word" if self.is_noun and modifies else "name"
+        follows_name = not self.before and not self.first
+        return "word" if modifies or follows_name or previous in ("in", "of") else "name" if self.is_noun else "unclear"

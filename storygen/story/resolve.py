@@ -1,0 +1,194 @@
+"""Filling in what the author left out, and checking the parts of a story against each other."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from storygen.story.english import is_participle, tidy
+from storygen.story.limits import MAX_CAST, MAX_CHARACTERS, MAX_PAGES
+from storygen.story.mentions import Mention, find_mentions, fold
+from storygen.story.nouns import find_noun, infer_noun
+from storygen.story.problems import KEY, KeyPath, Source, closest, shown
+from storygen.story.prompts import scene_words
+from storygen.story.schema import Character, Generation, Page, Section, Story
+from storygen.story.validation import validate
+
+S = TypeVar("S", bound=Section)
+
+
+def resolve(data: dict[str, Any], name: str, source: Source) -> Story:
+    """The story in `data`, with every noun and cast filled in. Raises StoryError with all that is wrong."""
+    story = validate(TypeAdapter(Story), data, source)
+    resolver = _Resolver(source)
+    if story is None:
+        resolver.check_sound_parts(data)
+        raise source.error()
+    resolver.add_characters(story.characters)
+    pages = tuple(resolver.page(index, page) for index, page in enumerate(story.pages))
+    resolver.check_generation(story.generation)
+    if story.cover and story.cover > len(pages):
+        source.report(("cover",), f"cover is page {story.cover}, past the end; choose one from 1 to {len(pages)}")
+    elif story.cover and pages[story.cover - 1].layout == "text":
+        source.report(("cover",), f"cover is page {story.cover}, which has no picture; choose another page")
+    if source.problems:
+        raise source.error()
+    seen = {member for page in pages for member in (*page.cast, *(speaker for speaker, _ in page.lines))}
+    for unused in (member for member in story.characters if member not in seen):
+        resolver.notice(("characters", unused), f"{unused} is on no page; name them in a scene or add them to a cast")
+    story = story.model_copy(update={"characters": resolver.characters, "pages": pages})
+    return story.placed(name, source, tuple(resolver.notices))
+
+
+def check_distinct(names: Iterable[str], parent: KeyPath, source: Source) -> None:
+    """Names become file names, which on many disks ignore case."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(fold(name), name)) != name:
+            source.report((*parent, name, KEY), f"{shown(name)} and {shown(other)} are too alike; rename one")
+
+
+def _sound(section: type[S], data: Any) -> S | None:
+    with suppress(ValidationError):
+        return section.model_validate(data)
+    return None
+
+
+class _Resolver:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.characters: dict[str, Character] = {}
+        self.spellings: dict[str, str] = {}
+        self.notices: list[str] = []
+
+    def notice(self, path: KeyPath, message: str) -> None:
+        self.notices.append(f"{self.source.where(path)}: {message}")
+
+    def check_sound_parts(self, data: dict[str, Any]) -> None:
+        """Check the parts of a faulty story that are in order by themselves, so that one run finds everything."""
+        self.check_generation(_sound(Generation, data.get("generation")) or Generation())
+        characters, pages = data.get("characters"), data.get("pages")
+        if not isinstance(characters, dict) or len(characters) > MAX_CHARACTERS:
+            return
+        unknown = Character(look="someone")
+        self.add_characters({name: _sound(Character, entry) or unknown for name, entry in characters.items()})
+        for index, entry in enumerate(pages if isinstance(pages, list) and len(pages) <= MAX_PAGES else []):
+            if page := _sound(Page, entry):
+                self.page(index, page)
+
+    def check_generation(self, generation: Generation) -> None:
+        if generation.negative and generation.guidance is not None and generation.guidance <= 1:
+            self.source.report(
+                ("generation", "negative"),
+                "negative does nothing with guidance of 1 or less; delete it, or raise guidance",
+            )
+
+    def add_characters(self, characters: Mapping[str, Character]) -> None:
+        check_distinct(characters, ("characters",), self.source)
+        for name, character in characters.items():
+            noun = self._noun(character, ("characters", name))
+            self.characters[name] = character.model_copy(update={"noun": noun})
+            self.spellings[fold(name)] = name
+
+    def _noun(self, character: Character, path: KeyPath) -> str:
+        look, given = tidy(character.look), tidy(character.noun)
+        if span := find_noun(look, given):
+            return look[span[0] : span[1]]
+        noun, sure = infer_noun(look)
+        if not noun:
+            self.source.report((*path, "look"), "look has no words; write one such as: an orange fox in a blue shirt")
+        elif given:
+            self.source.report(
+                (*path, "noun"), f"noun {shown(given)} is not in look; use whole words of look, such as {shown(noun)}"
+            )
+        elif not sure:
+            self.notice((*path, "look"), f"took {shown(noun)} as the word for {path[-1]}; if that is wrong, set noun")
+        return noun
+
+    def page(self, index: int, page: Page) -> Page:
+        path = ("pages", index)
+        speech = tuple(
+            {self._known(speaker, (*path, "speech", turn, speaker, KEY)) or speaker: words}
+            for turn, (speaker, words) in enumerate(page.lines)
+        )
+        if not page.drawn:
+            self._check_undrawn(page, path)
+            return page.model_copy(update={"speech": speech})
+        before = len(self.source.problems)
+        page = page.model_copy(update={"speech": speech, "cast": self._cast(page, path)})
+        if not tidy(page.scene):
+            self.source.report(
+                (*path, "scene"),
+                f"page {index + 1} has no scene; say what to draw, or give it a picture, or set layout: text",
+            )
+        elif len(self.source.problems) == before and not scene_words(page, self.characters).strip(".!? "):
+            self.source.report((*path, "scene"), "the scene says only who is there; add what they do, or where")
+        return page
+
+    def _check_undrawn(self, page: Page, path: KeyPath) -> None:
+        text_only = page.layout == "text"
+        reason = "layout: text, which has no picture" if text_only else "its own picture, where nothing is drawn"
+        for key in ("cast", "seed", *(("scene", "picture", "alt") if text_only else ())):
+            if getattr(page, key) not in (None, "", ()):
+                self.source.report((*path, key), f"{key} does nothing on a page with {reason}; delete one of them")
+        if text_only and not page.text and not page.speech:
+            self.source.report((*path, "layout"), "a page with layout: text has nothing on it; add its text")
+
+    def _cast(self, page: Page, path: KeyPath) -> tuple[str, ...]:
+        scene, given = tidy(page.scene), None
+        if "cast" in page.model_fields_set:
+            known = [self._known(name, (*path, "cast", i)) for i, name in enumerate(page.cast)]
+            given = [name for name in known if name]
+            if len(given) < len(known):
+                return ()
+            if len(set(given)) < len(given):
+                self.source.report((*path, "cast"), "cast names someone twice; for two alike, make a second character")
+        mentions = find_mentions(scene, self.characters, given)
+        for mention in mentions:
+            self._check_mention(mention, scene[mention.start : mention.end], given, (*path, "scene"))
+        cast = tuple(dict.fromkeys(self._default_cast(scene, mentions) if given is None else given))
+        if len(cast) > MAX_CAST:
+            self.source.report(
+                (*path, "scene" if given is None else "cast"),
+                f"this picture has {len(cast)} characters and at most {MAX_CAST} fit; split it into two pages",
+            )
+        return cast
+
+    def _default_cast(self, scene: str, mentions: list[Mention]) -> list[str]:
+        """Those named, after the first character where the scene leaves its subject unsaid, as "hugging Mo" does."""
+        named = [mention.name for mention in mentions]
+        opening = scene[: mentions[0].start].lower() if mentions else ""
+        acting = re.fullmatch(r"(\w+ing) [^,.;]*", opening)
+        unsaid = not named or (acting and is_participle(acting[1]) and not re.search(r"\b(?:while|as|when)\b", opening))
+        return [*list(self.characters)[:1], *named] if unsaid else named
+
+    def _check_mention(self, mention: Mention, typed: str, given: list[str] | None, path: KeyPath) -> None:
+        if not mention.clear:
+            self.source.report(
+                path,
+                f"{shown(typed)} may be the character or the everyday word; write {shown(mention.name.title())} "
+                'for the character, or put "a" or "the" before the word',
+            )
+        elif given is not None and mention.name not in given and not mention.possessive:
+            self.source.report(
+                path,
+                f"the scene names {shown(typed)}, who is not in cast; add {mention.name} to cast, or reword the scene",
+            )
+
+    def _known(self, name: str, path: KeyPath) -> str | None:
+        """The character that `name` spells, in whatever case."""
+        if known := self.spellings.get(fold(name)):
+            return known
+        meant = closest(name, self.characters)
+        names = ", ".join(list(self.characters)[:10])
+        advice = (
+            f'did you mean "{meant}"?'
+            if meant
+            else "add them under characters" + (names and f", or use one of {names}")
+        )
+        if fold(name) in ("none", "nobody", "narrator"):
+            advice = "write cast: [] for a picture of nobody, and put narration in text"
+        self.source.report(path, f"{shown(name)} is not a character; {advice}")
+        return None

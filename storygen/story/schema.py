@@ -1,0 +1,160 @@
+"""A story as frozen values. The descriptions are what editors show from the JSON Schema."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
+
+from storygen.story.limits import MAX_CHARACTERS, MAX_LIST, MAX_PAGES
+from storygen.story.problems import Source
+from storygen.story.values import Filled, Language, Location, Name, Phrase, Seed, Size, Text, listed
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+
+class Character(Section):
+    """Someone who looks the same on every page."""
+
+    look: Filled = Field(description="What the character looks like, such as: an orange fox in a striped blue shirt")
+    noun: Phrase = Field(default="", description="The words of look that name the subject. Inferred when left out")
+    picture: Location | None = Field(default=None, description="Your own reference picture, relative to the story file")
+    seed: Seed | None = Field(default=None, description="Picks the reference picture")
+
+
+def _names(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _turns(value: Any) -> Any:
+    """One mapping for each turn, however the dashes were placed."""
+    turns = listed(value)
+    if isinstance(turns, list) and all(isinstance(turn, dict) for turn in turns):
+        return [{speaker: words} for turn in turns for speaker, words in turn.items()]
+    return value
+
+
+class Page(Section):
+    """One picture and its words. A comic template sets pages as panels."""
+
+    scene: Phrase = Field(default="", description="What to draw. Never printed")
+    text: Text = Field(default="", description="What to print. Never drawn")
+    cast: Annotated[tuple[Filled, ...], BeforeValidator(_names, json_schema_input_type=list[str] | str)] = Field(
+        default_factory=tuple,
+        description="Who is in the picture, up to three. Default: those the scene names, or else the first character",
+    )
+    seed: Seed | None = Field(default=None, description="Picks this page's picture")
+    speech: Annotated[
+        tuple[dict[str, Filled], ...],
+        Field(max_length=MAX_LIST),
+        BeforeValidator(_turns, json_schema_input_type=list[dict[str, str]] | dict[str, str]),
+    ] = Field(default=(), description="Who says what, in order, such as: - pip: Goodnight!")
+    picture: Location | None = Field(
+        default=None, description="Your own finished picture for this page. Nothing is drawn"
+    )
+    layout: Filled | None = Field(
+        default=None, description="One of the template's layouts. text is a page with no picture"
+    )
+    alt: Text | None = Field(default=None, description="Describes the picture for readers who cannot see it")
+
+    @property
+    def lines(self) -> tuple[tuple[str, str], ...]:
+        """Each speaker and their words, in order."""
+        return tuple(line for turn in self.speech for line in turn.items())
+
+    @property
+    def drawn(self) -> bool:
+        """Whether the model draws this page's picture."""
+        return self.picture is None and self.layout != "text"
+
+
+class Lora(Section):
+    """A LoRA and how strongly it applies."""
+
+    source: Location = Field(description="A .safetensors file or a hub id")
+    weight: float = Field(default=1.0, ge=-4, le=4)
+
+
+def _lora(value: Any) -> Any:
+    return {"source": value} if isinstance(value, str) else value
+
+
+class Generation(Section):
+    """How the pictures are drawn. What is left out comes from the preset and the model."""
+
+    preset: Literal["draft", "balanced", "paper"] = Field(
+        default="balanced", description="paper is the CoDi authors' recipe"
+    )
+    single_prompt: bool = Field(default=True, description="false encodes each page alone, as in the CoDi paper")
+    redraws: int | None = Field(default=None, ge=0, le=10, description="Further tries for a page that scores badly")
+    negative: Phrase | None = Field(
+        default=None, description="What to keep out of the pictures. Needs guidance above 1"
+    )
+    steps: int | None = Field(default=None, ge=1, le=500, description="Denoising steps")
+    guidance: float | None = Field(default=None, ge=0, le=30, description="Guidance scale. 1 or less is unguided")
+    sampler: Literal["ddim", "euler", "euler-ancestral", "lcm"] | None = None
+    prediction: Literal["epsilon", "v_prediction"] | None = Field(
+        default=None, description="What the model predicts, for a checkpoint that does not say"
+    )
+    codi: bool = Field(default=True, description="false draws pages without holding the characters' looks")
+    size: Size | None = Field(default=None, description="Width and height of each picture in pixels, such as 1216x832")
+    loras: Annotated[
+        tuple[Annotated[Lora, BeforeValidator(_lora, json_schema_input_type=Lora | str)], ...],
+        Field(max_length=MAX_LIST),
+        BeforeValidator(listed, json_schema_input_type=list[Lora | str] | Lora | str),
+    ] = ()
+
+
+class Story(Section):
+    """A picture book or comic for storygen."""
+
+    title: Filled
+    author: Phrase | None = None
+    language: Language = Field(default="en", description="The language of the printed text, such as en or pt-BR")
+    style: Phrase = Field(default="a picture book illustration of", description="Starts every prompt")
+    model: Location | None = Field(
+        default=None, description="A hub id, a folder, a .safetensors file or mini. Default: SDXL 1.0"
+    )
+    template: Location = Field(default="picture-book", description="A bundled template's name, or a path")
+    seed: Seed = Field(default=0, description="Change it for a different set of pictures")
+    dedication: Text | None = None
+    blurb: Text | None = Field(default=None, description="Text for the back cover")
+    cover: int | None = Field(default=None, ge=1, description="The number of the page whose picture goes on the cover")
+    fonts: Annotated[
+        tuple[Location, ...],
+        Field(max_length=MAX_LIST),
+        BeforeValidator(listed, json_schema_input_type=list[str] | str),
+    ] = Field(default=(), description="Font files for letters that the template's fonts lack")
+    upscaler: Location | None = Field(default=None, description="A .safetensors upscaling model for print")
+    characters: dict[Name, Character] = Field(default_factory=dict, max_length=MAX_CHARACTERS)
+    pages: tuple[Page, ...] = Field(min_length=1, max_length=MAX_PAGES)
+    generation: Generation = Field(default_factory=Generation)
+
+    _name: str = PrivateAttr("story")
+    _notices: tuple[str, ...] = PrivateAttr(())
+    _source: Source = PrivateAttr(default_factory=Source)
+
+    @property
+    def name(self) -> str:
+        """The book's name in a store."""
+        return self._name
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """Choices made for the author that they may want to overrule, each as `origin:line:col: words`."""
+        return self._notices
+
+    def where(self, *path: str | int) -> str:
+        """`origin:line:col` of a value, such as ("pages", 0, "text") for the first page, or of its nearest parent."""
+        return self._source.where(path)
+
+    def placed(self, name: str, source: Source, notices: tuple[str, ...]) -> Self:
+        """This story with its name, and with the file it came from."""
+        story = self.model_copy()
+        story._name, story._source, story._notices = name, source, notices
+        return story
+
+
+def json_schema() -> dict[str, Any]:
+    """The story format for editors."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Story.model_json_schema()}

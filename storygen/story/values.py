@@ -1,0 +1,77 @@
+"""The kinds of value that a story holds, each checked with a message for the author."""
+
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, StringConstraints, WithJsonSchema
+
+from storygen.story.limits import MAX_NAME, MAX_PHRASE, MAX_SEED, MAX_SIDE, MAX_TEXT, MIN_SIDE
+from storygen.story.problems import shown
+
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+_RESERVED = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
+_SIZE = r"^(\d{1,9}) ?[xX×] ?(\d{1,9})$"
+
+
+def _words(text: str) -> str:
+    if control := _CONTROL.search(text):
+        raise ValueError(
+            f"has the control character U+{ord(control[0]):04X}; delete it, or use single quotes to keep a \\"
+        )
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+
+
+def _location(text: str) -> str:
+    if _CONTROL.search(text) or re.search("[\n\r\t]", text):
+        raise ValueError("has a line break or control character; write the path on one line, with / between folders")
+    return text
+
+
+def _file_name(name: str) -> str:
+    odd = re.search(r'[/\\:*?"<>|]|^\.|\.$', name) or not name.isprintable() or not re.search(r"[^\W_]", name)
+    if odd or _RESERVED.fullmatch(name) or len(name) > MAX_NAME:
+        raise ValueError(
+            f"cannot be a file's name; choose a name of at most {MAX_NAME} letters, digits, spaces or dashes, "
+            "other than those Windows reserves (con, aux, nul...)"
+        )
+    return name
+
+
+def _language(tag: str) -> str:
+    tag = tag.replace("_", "-")
+    if not re.fullmatch(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8}){0,8}", tag):
+        raise ValueError(f"is {shown(tag)}, which is not a language code; write one such as en, de or pt-BR")
+    language, dash, rest = tag.partition("-")
+    return language.lower() + dash + rest
+
+
+def _size(value: Any) -> Any:
+    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if not (match := re.match(_SIZE, text.strip())):
+        raise ValueError("must be a width and height in pixels, such as 1216x832")
+    sides = tuple(map(int, match.groups()))
+    nearest = tuple(min(max(round(side / 8) * 8, MIN_SIDE), MAX_SIDE) for side in sides)
+    if sides != nearest:
+        raise ValueError(f"needs multiples of 8 from {MIN_SIDE} to {MAX_SIDE}; try {nearest[0]}x{nearest[1]}")
+    return sides
+
+
+def listed(value: Any) -> Any:
+    """One item where a list is expected is a list of one."""
+    return [value] if isinstance(value, str | dict) else value
+
+
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_words)]
+Phrase = Annotated[str, StringConstraints(max_length=MAX_PHRASE), AfterValidator(_words)]
+Filled = Annotated[str, StringConstraints(min_length=1, max_length=MAX_PHRASE), AfterValidator(_words)]
+Location = Annotated[str, StringConstraints(min_length=1, max_length=MAX_PHRASE), AfterValidator(_location)]
+Name = Annotated[str, AfterValidator(_file_name)]
+Language = Annotated[str, AfterValidator(_language)]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+Size = Annotated[
+    tuple[int, int],
+    BeforeValidator(_size),
+    PlainSerializer(lambda size: f"{size[0]}x{size[1]}", when_used="json"),
+    WithJsonSchema({"type": "string", "pattern": _SIZE}),
+]
