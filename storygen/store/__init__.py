@@ -4,7 +4,7 @@ from .base import Store
 from .library import BookEntry, download, link, list_books
 from .shelf import Shelf
 from .stories import StoryFile, find_stories, name_clashes, stories_at
-from .urls import open_store
+from .urls import is_absolute, open_store
 
 __all__ = [
     "BookEntry",
@@ -13,6 +13,7 @@ __all__ = [
     "StoryFile",
     "download",
     "find_stories",
+    "is_absolute",
     "link",
     "list_books",
     "name_clashes",

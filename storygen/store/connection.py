@@ -88,8 +88,10 @@ class Connection:
             except (boto.BotoCoreError, boto.ClientError) as error:
                 patience = OUTAGE_SECONDS if self._answered else FIRST_CONTACT_SECONDS
                 if not _may_pass(error) or time.monotonic() - started + pause > patience:
+                    message = f"Cannot {doing}: {self._explain(error)}"
+                    self._answered &= not _may_pass(error)  # The rest of a batch need not wait all over again.
                     # The original is dropped, because a server's own words may quote the key and the signature.
-                    raise StoreError(f"Cannot {doing}: {self._explain(error)}") from None
+                    raise StoreError(message) from None
                 if self._answered and not pause:
                     log.warning("S3 at %s is not answering; trying for up to %.0f s.", self._endpoint, patience)
                 pause = min(2 * pause or 0.25, 4.0)

@@ -93,16 +93,21 @@ def _local_stories(location: str, confine: bool) -> list[StoryFile]:
     raise InputError(f"There is no file or folder {location}. Check the path.")
 
 
-def stories_at(location: str, *, confine: bool = False) -> list[StoryFile]:
-    """One file, or the YAML files directly in a folder or prefix. Sub-folders are for templates and pictures."""
-    if (place := split_bucket(location)) is None:
-        return _local_stories(location, confine)
-    bucket, path = place
+def _bucket_stories(location: str, bucket: str, path: str) -> list[StoryFile]:
     url = f"s3://{bucket}/{path}".rstrip("/")
     if path.lower().endswith((".yaml", ".yml")) and not location.endswith("/"):
         return [StoryFile(url, location, True)]
     names = sorted(name for name in open_store(url).children() if not name.endswith("/") and _is_story(name))
     return [StoryFile(f"{url}/{name}", f"{url}/{name}", True) for name in names]
+
+
+def stories_at(location: str, *, confine: bool = False) -> list[StoryFile]:
+    """One file, or the YAML files directly in a folder or prefix. Sub-folders are for templates and pictures."""
+    place = split_bucket(location)
+    files = _local_stories(location, confine) if place is None else _bucket_stories(location, *place)
+    if not files:
+        raise InputError(f"There is no .yaml or .yml file in {location}. Sub-folders are not searched.")
+    return files
 
 
 def name_clashes(books: Sequence[tuple[str, StoryFile]]) -> dict[str, str]:
@@ -119,11 +124,7 @@ def name_clashes(books: Sequence[tuple[str, StoryFile]]) -> dict[str, str]:
 
 def find_stories(locations: Sequence[str], *, confine: bool = False) -> list[StoryFile]:
     """Each story at these locations, once. Refuses a location with none, and two stories with one stem."""
-    files: dict[str, StoryFile] = {}
-    for location in locations:
-        if not (found := stories_at(location, confine=confine)):
-            raise InputError(f"There is no .yaml or .yml file in {location}. Sub-folders are not searched.")
-        files |= {file.url: file for file in found if file.url not in files}
+    files = {file.url: file for location in locations for file in stories_at(location, confine=confine)}
     if clashes := name_clashes([(file.name, file) for file in files.values()]):
         raise InputError(next(iter(clashes.values())))
     return list(files.values())

@@ -37,6 +37,11 @@ def local_path(url: str) -> Path:
     return Path(os.path.expanduser(url))  # noqa: PTH111 - Path.expanduser raises on a name such as ~draft.yaml.
 
 
+def is_absolute(url: str) -> bool:
+    """Whether the location is the same whatever the current folder and user."""
+    return split_bucket(url) is not None or Path(url).is_absolute()
+
+
 def open_store(url: str) -> Store:
     """A folder, or `s3://bucket/prefix`. Nothing is touched until it is used."""
     if (place := split_bucket(url)) is None:
