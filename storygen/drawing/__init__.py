@@ -1,1 +1,1 @@
-
+"""Prompts in, pictures out. `settings` and `sources` import no torch; start reading at `painter`."""

@@ -1,0 +1,70 @@
+"""Where each character is, from the cross-attention of its noun."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from scipy.optimize import linear_sum_assignment
+from skimage.filters import threshold_otsu
+from torch import Tensor
+
+Grid = tuple[int, int]  # Rows and columns of tokens.
+
+
+@dataclass(frozen=True)
+class Region:
+    """One character on one grid. Both tensors are rows x columns."""
+
+    mask: Tensor
+    attention: Tensor
+
+
+def otsu(attention: Tensor) -> Tensor:
+    """A flat map gives an empty mask."""
+    return attention > float(threshold_otsu(attention.double().numpy()))
+
+
+def find_regions(nouns: Sequence[Tensor], grids: dict[int, Grid]) -> list[dict[int, Region]]:
+    """For each character, its region at each level. A noun is its words' maps: words x the coarsest grid."""
+    regions: list[dict[int, Region]] = [{} for _ in nouns]
+    finest = grids[min(grids)]
+    for level, grid in grids.items():
+        masks = torch.stack([torch.stack([otsu(word) for word in _resize(noun, grid)]).any(0) for noun in nouns])
+        maps = torch.stack([_resize(_resize(noun, finest), grid).mean(0) for noun in nouns])
+        for found, mask, attention in zip(regions, _separate(masks, maps), maps, strict=True):
+            found[level] = Region(mask, attention)
+    return regions
+
+
+def _resize(maps: Tensor, grid: Grid) -> Tensor:
+    return F.interpolate(maps[None], grid, mode="bilinear")[0]
+
+
+def _separate(masks: Tensor, maps: Tensor) -> Tensor:
+    """Give each token to at most one character: the one whose noun, relative to its own peak, attends there most.
+
+    Characters whose nouns mark the same place, as two of one species do, share it out from left to right.
+    """
+    strength = maps / maps.amax((1, 2), keepdim=True).clamp(min=1e-12)
+    winner = strength.masked_fill(~masks, -1).argmax(0)
+    separate = masks & (winner == torch.arange(len(masks))[:, None, None])
+    flat = masks.flatten(1).float()
+    shared = flat @ flat.T / torch.minimum(flat.sum(1), flat.sum(1)[:, None]).clamp(min=1)
+    confused = (shared.fill_diagonal_(0) > 0.5).any(1)
+    if confused.any():
+        strips = _strips(separate[confused].any(0), int(confused.sum()))
+        affinity = strength[confused].flatten(1) @ strips.flatten(1).float().T
+        separate[confused] = strips[linear_sum_assignment(affinity.numpy(), maximize=True)[1]]
+    return separate
+
+
+def _strips(mask: Tensor, count: int) -> Tensor:
+    """Split a mask into `count` groups of columns, by k-means on its tokens' columns."""
+    columns = torch.arange(mask.shape[1]).float()
+    tokens = columns.expand_as(mask)[mask]
+    centres = tokens.quantile((torch.arange(count) + 0.5) / count)
+    for _ in range(10):
+        strips = mask & ((columns - centres[:, None]).abs().argmin(0) == torch.arange(count)[:, None])[:, None]
+        centres = torch.where(strips.any(2).any(1), (strips * columns).sum((1, 2)) / strips.sum((1, 2)), centres)
+    return strips

@@ -1,0 +1,93 @@
+"""A loaded model: its networks on a device, the sizes it draws, and pictures to and from latents."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import torch
+from diffusers.models.attention import BasicTransformerBlock
+from diffusers.models.resnet import ResnetBlock2D
+from PIL import Image
+from torch import Tensor
+
+from storygen.drawing import hardware
+from storygen.drawing.attention import install_processors
+from storygen.drawing.settings import PRESETS, Settings
+from storygen.errors import ModelError
+
+Size = tuple[int, int]  # Width and height in pixels.
+
+NOT_FINITE = "The model gave values that are not numbers. Its weights, or a LoRA's, may be damaged."
+_SDXL_SIZES = [(1024, 1024), (1152, 896), (1216, 832), (1344, 768), (1536, 640)]
+_VAE_VALUES_PER_PIXEL = 1400  # An allowance for SDXL's VAE. With less room than that, it works in tiles.
+
+
+class Model:
+    """Takes over a StableDiffusionXLPipeline. Its model_index.json may carry `sizes` and `presets` in `_storygen`."""
+
+    def __init__(self, pipe: Any, device: torch.device, dtype: torch.dtype) -> None:
+        if pipe.text_encoder is None or pipe.text_encoder_2 is None or "beta_schedule" not in pipe.scheduler.config:
+            raise ValueError("it lacks SDXL's two text encoders or its kind of noise schedule")
+        self.pipe, self.device, self.dtype = pipe.to(device), device, dtype
+        # Module.to, because diffusers' override warns at every cast.
+        self.unet: Any = torch.nn.Module.to(pipe.unet, dtype, memory_format=torch.channels_last)
+        self.vae: Any = torch.nn.Module.to(
+            pipe.vae, hardware.vae_dtype(device, dtype), memory_format=torch.channels_last
+        )
+        self.levels = install_processors(self.unet)
+        self.compiled = False
+        self._tuning = pipe.config.get("_storygen", {})
+        scale = self.unet.config.sample_size * pipe.vae_scale_factor / 1024
+        wide = [(round(w * scale / 32) * 32, round(h * scale / 32) * 32) for w, h in _SDXL_SIZES]
+        self.sizes: list[Size] = [(w, h) for w, h in self._tuning.get("sizes", wide + [(h, w) for w, h in wide])]
+
+    def settings(self, preset: str, **overrides: Any) -> Settings:
+        """The preset, then the model's own tuning of it, then the overrides. Nothing tunes `paper`."""
+        tuned = {} if preset == "paper" else self._tuning.get("presets", {}).get(preset, {})
+        try:
+            return replace(PRESETS[preset], **tuned | overrides)
+        except (TypeError, ValueError) as error:
+            raise ModelError(f"The settings for the preset {preset} are wrong: {error}") from error
+
+    def size_for(self, aspect: float) -> Size:
+        return min(self.sizes, key=lambda size: abs(math.log(size[0] / size[1] / aspect)))
+
+    def compile(self, backend: Any = "inductor") -> None:
+        """Compile block by block, so that blocks of one shape share code. Sizes stay symbolic: masks vary."""
+        for module in self.unet.modules():
+            if isinstance(module, BasicTransformerBlock | ResnetBlock2D):
+                module.compile(backend=backend, dynamic=True, fullgraph=True)
+        self.compiled = True
+
+    def noise(self, generator: torch.Generator, size: Size) -> Tensor:
+        """Drawn on the CPU, so that a seed means the same on every device."""
+        width, height = (side // self.pipe.vae_scale_factor for side in size)
+        return torch.randn((1, self.unet.config.in_channels, height, width), generator=generator).to(self.device)
+
+    def encode(self, image: Image.Image) -> Tensor:
+        self._fit_vae(image.width * image.height)
+        pixels = self.pipe.image_processor.preprocess(image).to(self.device, self.vae.dtype)
+        mean, scale = self._latent_statistics()
+        return (self.vae.encode(pixels).latent_dist.mode().float() - mean) / scale  # type: ignore[no-any-return]
+
+    def decode(self, latent: Tensor) -> Image.Image:
+        self._fit_vae(latent[0, 0].numel() * self.pipe.vae_scale_factor**2)
+        mean, scale = self._latent_statistics()
+        pixels = self.vae.decode((latent * scale + mean).to(self.vae.dtype)).sample.float()
+        if not pixels.isfinite().all():
+            raise ModelError(NOT_FINITE)
+        return self.pipe.image_processor.postprocess(pixels)[0]  # type: ignore[no-any-return]
+
+    def _latent_statistics(self) -> tuple[Tensor, Tensor]:
+        config = self.vae.config
+        mean, deviation = (
+            torch.tensor(values, device=self.device).view(1, -1, 1, 1)
+            for values in (config.latents_mean or 0.0, config.latents_std or 1.0)
+        )
+        return mean, deviation / config.scaling_factor
+
+    def _fit_vae(self, pixels: int) -> None:
+        free = hardware.free_bytes(self.device)
+        self.vae.use_tiling = free is not None and free < pixels * _VAE_VALUES_PER_PIXEL * self.vae.dtype.itemsize
+        self.vae.tile_sample_min_size = 512  # The default tile is a whole SDXL picture, which saves nothing.
+        self.vae.tile_latent_min_size = 512 // self.pipe.vae_scale_factor

@@ -1,0 +1,201 @@
+"""Drawing references and pages: probe, match, and draw again from the same noise, a batch at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from storygen.drawing import hardware
+from storygen.drawing.attention import Step
+from storygen.drawing.identity import Identity, Reference, learn_identity
+from storygen.drawing.model import Model, Size
+from storygen.drawing.probe import read_regions, read_tokens
+from storygen.drawing.sampler import Denoised, Sampler
+from storygen.drawing.settings import Settings, count_steps
+from storygen.drawing.steering import Matches, Steering
+from storygen.drawing.text import Text
+from storygen.drawing.transport import match
+from storygen.errors import ModelError
+from storygen.records import Picture, Prompt
+
+T = TypeVar("T")
+
+_IDENTITIES_HELD = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """One picture to draw. Without references it is drawn plainly, as a reference itself is."""
+
+    prompt: Prompt
+    seed: int
+    size: Size
+    references: tuple[Reference, ...] = ()  # One for each of the prompt's subjects.
+    before: tuple[str, ...] = ()  # The neighbouring scenes, from which the projection takes its window.
+    after: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Drawing:
+    request: Request
+    picture: Picture
+    latent: Tensor
+    window: list[str]  # The scenes that were encoded together.
+
+
+@dataclass(frozen=True)
+class _Encoded:
+    own: Text
+    projected: Text
+    window: list[str]
+
+
+class Painter:
+    """`on_progress` is told of each part of a picture as it is done: a picture's parts add up to 1."""
+
+    @torch.inference_mode()
+    def __init__(
+        self,
+        model: Model,
+        settings: Settings,
+        batch_size: int | None = None,
+        on_progress: Callable[[float], None] = lambda done: None,
+    ) -> None:
+        self.model, self.settings, self._on_progress = model, settings, on_progress
+        self.batch_size = batch_size or hardware.batch_size(model.device, max(w * h for w, h in model.sizes))
+        self._sampler = Sampler(model, settings)
+        self._identities: dict[Reference, Identity] = {}
+        self._trajectories: dict[tuple[Prompt, int, Size], list[Tensor]] = {}
+
+    @torch.inference_mode()
+    def draw(self, requests: Sequence[Request]) -> Iterator[Drawing]:
+        """Yield each picture as its batch finishes. A batch has one size and cast, so the order may change."""
+        matches: dict[Request, Matches] = {}
+        if self.settings.shared_saliency:
+            steered = [request for request in requests if self._steered(request)]
+            matches = _share_saliency(
+                dict(self._in_batches(steered, lambda batch: self._probe(batch, self._encode(batch))))
+            )
+        yield from self._in_batches(requests, lambda batch: self._draw(batch, matches))
+
+    def _steered(self, request: Request) -> bool:
+        return self.settings.codi and bool(request.references)
+
+    def _in_batches(self, requests: Sequence[Request], work: Callable[[list[Request]], list[T]]) -> Iterator[T]:
+        groups = defaultdict(list)
+        for request in requests:
+            groups[request.size, request.references, request.prompt.identity, request.prompt.subjects].append(request)
+        for waiting in groups.values():
+            while batch := waiting[: self.batch_size]:
+                try:
+                    results = work(batch)
+                except RuntimeError as error:
+                    if not hardware.is_out_of_memory(error):
+                        raise
+                    if self.batch_size == 1:
+                        raise ModelError(
+                            "The GPU ran out of memory on a single page. Close other programs that use it, "
+                            "or set a smaller `size` under `generation`."
+                        ) from None
+                    self.batch_size = max(1, len(batch) // 2)
+                    continue
+                del waiting[: len(batch)]
+                yield from results
+
+    def _encode(self, batch: list[Request]) -> list[_Encoded]:
+        encoder, encoded = self._sampler.encoder, []
+        for request in batch:
+            prompt, own = request.prompt, encoder.encode(request.prompt)
+            window = encoder.window(prompt, request.before, request.after) if self.settings.single_prompt else []
+            encoded.append(_Encoded(own, encoder.projected(prompt, own, window, self.settings.suppression), window))
+        return encoded
+
+    def _denoise(
+        self, batch: list[Request], texts: list[_Encoded], steps: int, own_steps: int, steering: Steering | None = None
+    ) -> Denoised:
+        picture_steps = self.settings.steps + self._sampler.probe_steps * self._steered(batch[0])
+
+        def condition(index: int) -> tuple[list[Text], Step]:
+            self._on_progress(len(batch) / picture_steps)
+            rows = [text.own if index < own_steps else text.projected for text in texts]
+            return rows, steering.step(index) if steering else Step(len(batch))
+
+        return self._sampler.denoise([request.seed for request in batch], batch[0].size, steps, condition)
+
+    def _probe(self, batch: list[Request], texts: list[_Encoded]) -> list[tuple[Request, Matches]]:
+        cast = [self._identity(reference) for reference in batch[0].references]
+        steps = self._sampler.probe_steps
+        probe = self._denoise(batch, texts, steps, own_steps=steps if self.settings.own_prompt_share else 0)
+
+        def match_row(row: int) -> tuple[Request, Matches]:
+            found = read_tokens(probe.observation, row, batch[row].prompt, probe.latents)
+            return batch[row], [
+                {level: match(tokens, identity.tokens[level]) for level, tokens in character.items()}
+                for character, identity in zip(found, cast, strict=True)
+            ]
+
+        with ThreadPoolExecutor() as pool:  # POT releases the GIL.
+            return list(pool.map(match_row, range(len(batch))))
+
+    def _draw(self, batch: list[Request], matches: dict[Request, Matches]) -> list[Drawing]:
+        settings, texts, steering = self.settings, self._encode(batch), None
+        if self._steered(batch[0]):
+            matches = matches or dict(self._probe(batch, texts))
+            cast = [self._identity(reference) for reference in batch[0].references]
+            steering = Steering(self.model, settings, cast, [matches[request] for request in batch])
+        own_steps = count_steps(settings.own_prompt_share, settings.steps)
+        denoised = self._denoise(batch, texts, settings.steps, own_steps, steering)
+        drawings = []
+        for row, (request, latent) in enumerate(zip(batch, denoised.latents.split(1), strict=True)):
+            if settings.replay_reference and not request.prompt.scene:
+                trajectory = [step[row : row + 1] for step in denoised.trajectory]
+                self._trajectories[request.prompt, request.seed, request.size] = trajectory
+            regions = read_regions(denoised.observation, row, request.prompt, latent)
+            finest = {s.name: found[min(found)] for s, found in zip(request.prompt.subjects, regions, strict=True)}
+            picture = Picture(
+                self.model.decode(latent),
+                {name: region.mask.numpy() for name, region in finest.items()},
+                {name: region.attention.numpy() for name, region in finest.items()},
+            )
+            drawings.append(Drawing(request, picture, latent.cpu(), texts[row].window))
+        return drawings
+
+    def _identity(self, reference: Reference) -> Identity:
+        """The most recently used identities are kept, so memory does not grow with the cast."""
+        identity = self._identities.pop(reference, None)
+        if identity is None:
+            if len(self._identities) == _IDENTITIES_HELD:
+                del self._identities[next(iter(self._identities))]
+            replayed = self.settings.replay_reference and reference.drawn
+            trajectory = self._trajectory(reference) if replayed else None
+            identity = learn_identity(self._sampler, reference, trajectory, 2 * self.batch_size)
+        self._identities[reference] = identity
+        return identity
+
+    def _trajectory(self, reference: Reference) -> list[Tensor]:
+        key = reference.prompt, reference.seed, reference.image.size
+        if key not in self._trajectories:  # Another process drew it.
+            row = [self._sampler.encoder.encode(reference.prompt)], Step(1)
+            replay = self._sampler.denoise([reference.seed], reference.image.size, self.settings.steps, lambda _: row)
+            self._trajectories[key] = replay.trajectory
+        return self._trajectories[key]
+
+
+def _share_saliency(pages: dict[Request, Matches]) -> dict[Request, Matches]:
+    """Give every page the sum of all pages' saliency for each reference, as the authors do."""
+    totals: dict[tuple[Reference, int], Tensor] = {}
+    for request, matches in pages.items():
+        for reference, levels in zip(request.references, matches, strict=True):
+            for level, found in levels.items():
+                totals[reference, level] = totals.get((reference, level), 0) + found.saliency
+    return {
+        request: [
+            {level: replace(found, saliency=totals[reference, level]) for level, found in levels.items()}
+            for reference, levels in zip(request.references, matches, strict=True)
+        ]
+        for request, matches in pages.items()
+    }

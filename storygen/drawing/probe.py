@@ -1,0 +1,39 @@
+"""Reading an observed step: each character's region, and the tokens in it."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from storygen.drawing.attention import Observation
+from storygen.drawing.masks import Region, find_regions
+from storygen.drawing.model import NOT_FINITE
+from storygen.drawing.text import noun_words
+from storygen.drawing.transport import Tokens
+from storygen.errors import ModelError
+from storygen.records import Prompt
+
+
+def read_regions(observation: Observation, row: int, prompt: Prompt, latent: Tensor) -> list[dict[int, Region]]:
+    """For each of the prompt's subjects, its region at each level."""
+    if not prompt.subjects:
+        return []
+    height, width = latent.shape[-2:]
+    grids = {level: (math.ceil(height / 2**level), math.ceil(width / 2**level)) for level in observation.features}
+    maps = torch.as_tensor(observation.attention)[row].cpu() / observation.layers
+    if not maps.isfinite().all():
+        raise ModelError(NOT_FINITE)
+    nouns = maps.unflatten(1, grids[max(grids)]).split([len(words) for words in noun_words(prompt)])
+    return find_regions(nouns, grids)
+
+
+def read_tokens(observation: Observation, row: int, prompt: Prompt, latent: Tensor) -> list[dict[int, Tokens]]:
+    """For each of the prompt's subjects, its masked tokens at each level."""
+    features = {level: rows[row].cpu() for level, rows in observation.features.items()}
+    return [
+        {
+            level: Tokens(region.mask.flatten(), features[level][region.mask.flatten()], region.attention[region.mask])
+            for level, region in regions.items()
+        }
+        for regions in read_regions(observation, row, prompt, latent)
+    ]

@@ -1,0 +1,35 @@
+"""Projected single-prompt encoding (Li and Uh, arXiv 2512.16443)."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+
+def choose_window(scenes: Sequence[str], current: int, fits: Callable[[list[str]], bool]) -> list[str]:
+    """The current scene and the nearest others that fit beside it, whole and in story order."""
+    chosen = [current]
+    for index in sorted(range(len(scenes)), key=lambda index: abs(index - current)):
+        if scenes[index] not in (scenes[i] for i in chosen):
+            wider = sorted([*chosen, index])
+            if fits([scenes[i] for i in wider]):
+                chosen = wider
+    return [scenes[i] for i in chosen]
+
+
+def onto_rows(x: Tensor, basis: Tensor) -> Tensor:
+    """Project each row of `x` (tokens x d) on the row space of `basis` (tokens x d)."""
+    _, singular, directions = torch.linalg.svd(basis, full_matrices=False)
+    kept = directions[singular >= 1e-4 * singular[0]]
+    return x @ kept.T @ kept  # type: ignore[no-any-return]
+
+
+def purify(suppress: Tensor, express: Tensor) -> Tensor:
+    """S' = S - (S.E / |E|^2) E, with the dot product over the whole matrix."""
+    return suppress - (suppress * express).sum() / express.square().sum() * express
+
+
+def project(joined: Tensor, express: Tensor, suppress: Tensor, a: float) -> Tensor:
+    """X' = X - a S', from the embeddings (tokens x d) of the joined, express and suppress texts."""
+    x, express, suppress = (embedding.float().cpu() for embedding in (joined, express, suppress))
+    return (x - a * purify(onto_rows(x, suppress), onto_rows(x, express))).to(joined)

@@ -1,0 +1,21 @@
+from storygen.drawing.identity import Reference
+from storygen.drawing.painter import Request
+from storygen.records import Prompt, Subject
+
+STYLE = "a picture book illustration of"
+SIZE = (384, 384)
+
+
+def prompt(scene="", nouns=("fox",)):
+    identity = f"{STYLE} " + " and ".join(f"a {noun}" for noun in nouns)
+    starts = [identity.index(noun) for noun in nouns]
+    return Prompt(identity, scene, tuple(Subject(n, s, s + len(n)) for n, s in zip(nouns, starts, strict=True)))
+
+
+def draw_reference(painter, noun="fox", seed=11, size=SIZE):
+    (drawing,) = painter.draw([Request(prompt(nouns=[noun]), seed, size)])
+    return Reference(drawing.request.prompt, drawing.picture.image, seed)
+
+
+def relative_error(ours, theirs):
+    return float((ours - theirs).norm() / theirs.norm())
