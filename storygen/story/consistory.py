@@ -1,13 +1,12 @@
 """ConsiStory+ files, the format of the 1Prompt1Story benchmark: lists of one-subject stories by category."""
 
-import re
 from typing import Any
 
 from pydantic import Field, TypeAdapter
 
-from storygen.story.english import tidy, whole
+from storygen.story.english import tidy
 from storygen.story.limits import MAX_PAGES
-from storygen.story.nouns import infer_noun
+from storygen.story.nouns import find_noun, infer_noun
 from storygen.story.problems import KeyPath, Source
 from storygen.story.resolve import check_distinct, resolve
 from storygen.story.schema import Section, Story
@@ -61,7 +60,5 @@ def _story(entry: _Entry, name: str, path: KeyPath, source: Source) -> Story:
 def _noun(entry: _Entry) -> str:
     """The concept token as the subject words it: whole, as a plural, or just its head. Failing those it is inferred."""
     token = tidy(entry.concept_token)
-    for words in (token, infer_noun(token)[0]):
-        if match := re.search(whole(re.escape(words) + "(?:e?s)?"), tidy(entry.subject), re.IGNORECASE):
-            return match[0]
-    return ""
+    forms = (words + ending for words in (token, infer_noun(token)[0]) for ending in ("", "s", "es"))
+    return next((form for form in forms if find_noun(tidy(entry.subject), form)), "")

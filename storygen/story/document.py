@@ -1,4 +1,4 @@
-"""A YAML file as lists, dicts and strings, each string as typed and each with its position."""
+"""A YAML file as lists, dicts and strings, each as typed and with its position. A key with no value has None."""
 
 import re
 import unicodedata
@@ -12,6 +12,7 @@ from storygen.story.limits import MAX_BYTES, MAX_DEPTH, MAX_WEIGHT, VALUE_WEIGHT
 from storygen.story.problems import KEY, KeyPath, Position, Source, shown
 
 _NULL = {"null", "Null", "NULL", "~"}
+_HIDDEN_BREAK = re.compile("[\x85\u2028\u2029]")
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(?:str|int|float|bool|map|seq)")
 
 
@@ -24,6 +25,11 @@ def load(data: bytes, source: Source) -> Any:
     if len(data) > MAX_BYTES:
         raise source.fatal((0, 0), f"the file is over {MAX_BYTES // 2**20} MiB; split it into several stories")
     lines = syntax.LINE_BREAK.split(_decode(data, source))
+    for row, line in enumerate(lines):
+        if hidden := _HIDDEN_BREAK.search(line):
+            raise source.fatal(
+                (row, hidden.start()), "there is an invisible line break here, as pasted text often has; delete it"
+            )
     try:
         return _Builder(lines, source).document()
     except (yaml.MarkedYAMLError, _MisreadError):
@@ -151,8 +157,8 @@ class _Builder:
             value = self._value(event, here, -1 if flow else start[1])
             if key == "<<":
                 merged = self._merge(value, start)
-            elif not self._left_out(event, here):
-                mapping[key] = value
+            else:
+                mapping[key] = None if self._left_out(event, here) else value
         return merged | mapping
 
     def _left_out(self, event: Any, path: KeyPath) -> bool:
@@ -168,8 +174,7 @@ class _Builder:
             return False
         if not event.value and len(path) == 3 and path[::2] == ("pages", "cast"):
             self.source.report(path, "cast is empty; write cast: [] for a picture of nobody, or delete the line")
-        is_character = len(path) == 2 and path[0] == "characters"
-        return (not event.value or event.value in _NULL) and not spoken and not is_character
+        return not event.value or event.value in _NULL
 
     def _merge(self, value: Any, position: Position) -> dict[str, Any]:
         parts = value if isinstance(value, list) else [value]

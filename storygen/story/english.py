@@ -44,13 +44,15 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
 _JOINS = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
 _STRAIGHT = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"", "\u200b\ufeff\u00ad")
 
+# Between words. Scripts that are written without spaces may split anywhere.
+EDGE = re.compile(rf"(?<!{_JOINS})|(?!{_JOINS})")
 WORD = rf"\w[\w{_MARKS}]*(?:['-]\w[\w{_MARKS}]*)*"
 
 
-def whole(pattern: str) -> str:
-    """`pattern` where it does not split a word. Scripts that are written without spaces may split anywhere."""
-    edge = rf"(?:(?<!{_JOINS})|(?!{_JOINS}))"
-    return f"{edge}(?:{pattern}){edge}"
+def find_words(text: str, words: str) -> list[tuple[int, int]]:
+    """Each span of `text` that is `words` in any case, and splits no word."""
+    spans = (match.span() for match in re.finditer(re.escape(words), text, re.IGNORECASE))
+    return [span for span in spans if words and all(EDGE.match(text, index) for index in span)]
 
 
 def tidy(text: str) -> str:

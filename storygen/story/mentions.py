@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 from storygen.story.english import (
     ADJECTIVES,
     DETERMINERS,
+    EDGE,
     EVERYDAY_NAMES,
     FUNCTION_WORDS,
     TIMES,
@@ -16,13 +17,13 @@ from storygen.story.english import (
     is_inflected,
     is_participle,
     tidy,
-    whole,
 )
 from storygen.story.schema import Character
 
 Reading: TypeAlias = Literal["name", "word", "unclear"]
 
 AND = re.compile(r",? (?:and|&) |, ", re.IGNORECASE)
+_AND_THE = re.compile(f"(?:{AND.pattern})(?:the )?", re.IGNORECASE)
 _GAP = r"[\s_.-]+"
 _TOKEN = re.compile(rf"{WORD}|[^\w\s]")
 _POSSESSIVE = re.compile(r"'s\b|(?<=s)'(?= \w)", re.IGNORECASE)
@@ -51,7 +52,8 @@ def _finder(names: tuple[str, ...]) -> re.Pattern[str]:
     """Matches any name, the longest first, with a group for each."""
     spellings = (_GAP.join(map(re.escape, filter(None, re.split(_GAP, tidy(name))))) for name in names)
     groups = sorted(enumerate(spellings), key=lambda group: -len(group[1]))
-    return re.compile(whole("|".join(f"(?P<n{i}>{text})" for i, text in groups if text) or "(?!)"), re.IGNORECASE)
+    choices = "|".join(f"(?P<n{i}>{text})" for i, text in groups if text) or "(?!)"
+    return re.compile(f"(?:{EDGE.pattern})(?i:{choices})(?:{EDGE.pattern})")
 
 
 def find_mentions(scene: str, characters: Mapping[str, Character], cast: Collection[str] | None) -> list[Mention]:
@@ -64,8 +66,8 @@ def find_mentions(scene: str, characters: Mapping[str, Character], cast: Collect
         floor = found[-1].end if found else 0
         before = list(_TOKEN.finditer(scene, floor, match.start()))[-4:]
         owns = _POSSESSIVE.match(scene, match.end())
-        paired = bool(found and AND.fullmatch(scene, floor, match.start())) or bool(
-            following and AND.fullmatch(scene, match.end(), following.start())
+        paired = bool(found and _AND_THE.fullmatch(scene, floor, match.start())) or bool(
+            following and _AND_THE.fullmatch(scene, match.end(), following.start())
         )
         use = _Use(
             typed=match[0],
@@ -126,16 +128,7 @@ class _Use:
         if word in TIMES and (previous in ("in", "during", "until") or (previous in ("at", "of") and not capital)):
             return "word"
         if count := self.phrase():
-            if capital and not (everyday or self.is_noun):
-                return "name"
-            # "the fox" is the character called fox, but "a fox" is some other one and "on the moon" is a place.
-            placed = _PLACE.intersection(self.before[-count - 1 : -count]) and (everyday or not self.is_noun)
-            known = self.before[-count] == "the" and self.is_noun and not placed and not self.left_out
-            return (
-                "name"
-                if (known and (self.personal or not modifies)) or (capital and count > 1 and not placed)
-                else "word"
-            )
+            return "name" if self._names_in_phrase(count, capital, everyday, modifies) else "word"
         if self.left_out and (everyday or self.is_noun) and (self.first or not capital) and not self.personal:
             return "word"
         if capital or self.personal:
@@ -144,3 +137,15 @@ class _Use:
             return "word" if self.is_noun and modifies else "name"
         follows_name = not self.before and not self.first
         return "word" if modifies or follows_name or previous in ("in", "of") else "name" if self.is_noun else "unclear"
+
+    def _names_in_phrase(self, count: int, capital: bool, everyday: bool, modifies: bool) -> bool:
+        """After a determiner: "the fox" is the character called fox, "a fox" is another, "on the moon" is a place."""
+        determiner = self.before[-count]
+        if not (everyday or self.is_noun):
+            stands_apart = count > 2 or is_inflected(self.after)
+            return capital or (stands_apart and self.lead() < count)
+        if everyday and _PLACE.intersection(self.before[-count - 1 : -count]) and not (capital and self.lead() < count):
+            return False
+        if capital and (count > 1 or determiner not in ("a", "an", "the")):
+            return True
+        return determiner == "the" and self.is_noun and not self.left_out and (self.personal or not modifies)

@@ -4,18 +4,17 @@ import re
 
 from storygen.story.english import (
     ADJECTIVES,
-    CONNECTIVES,
     DETERMINERS,
     FUNCTION_WORDS,
-    PREPOSITIONS,
     WORD,
+    find_words,
     is_participle,
-    whole,
 )
 
 _TOKEN = re.compile(rf"{WORD}|[,;:(.]| [-–] |—")
 _JOINERS = {",", "and", "or", "but"}
-_ENDERS = (PREPOSITIONS | CONNECTIVES | DETERMINERS | {";", ":", "(", ".", " - ", " – ", "—"}) - _JOINERS
+_ENDERS = (FUNCTION_WORDS | {"always", "often", "never", ";", ":", "(", ".", " - ", " – ", "—"}) - _JOINERS
+_ALSO_NOUNS = {"baby", "giant", "male", "female", "dear"}
 _CLAUSE = re.compile("wearing|wears|holding|holds|carrying|carries|riding|named|called|dressed|made|clad|full|aged")
 _ABOUT = re.compile(
     "sticker|picture|photo|portrait|drawing|painting|illustration|sketch|cartoon|kind|sort|type|pair|couple|group|"
@@ -28,8 +27,7 @@ _NAMED = re.compile(r"^(?!(?:A|An|The) )(?:[A-Z][\w.]*,? ){1,2}(?=(?:a|an|the) )
 
 def find_noun(look: str, noun: str) -> tuple[int, int] | None:
     """The span of `noun` as whole words of `look`. In "a fox-eared fox" that is the second fox."""
-    spans = [match.span() for match in re.finditer(whole(re.escape(noun)), look, re.IGNORECASE)] if noun else []
-    return min(spans, key=lambda span: look[span[1] : span[1] + 1] in ("-", "'"), default=None)
+    return min(find_words(look, noun), key=lambda span: look[span[1] : span[1] + 1] in ("-", "'"), default=None)
 
 
 def infer_noun(look: str) -> tuple[str, bool]:
@@ -58,15 +56,16 @@ def _phrase(words: list[str], start: int) -> tuple[int, int]:
         start += 1
     for end in range(start + 1, len(words)):
         word, before, after = words[end], words[end - 1], words[end + 1 : end + 2]
-        if word == "." and len(before) <= 3 and before in ("mr", "mrs", "ms", "dr", "st"):
+        if word == "." and before in ("mr", "mrs", "ms", "dr", "st"):
             continue
-        if word in _ENDERS or (_CLAUSE.fullmatch(word) and not _modifies(before)):
+        after_noun = before in _ALSO_NOUNS or not (_modifies(before) or before in ("well", "hand", "middle"))
+        if word in _ENDERS or (_CLAUSE.fullmatch(word) and after_noun):
             return start, end
         # "a fox sitting on a log" ends at the participle; "a fire breathing dragon" does not.
         opens_clause = (
             not after or after[0] in FUNCTION_WORDS or after[0] in ADJECTIVES or after[0].endswith(("s", "ly"))
         )
-        if is_participle(word) and opens_clause and not _modifies(before) and before not in _JOINERS:
+        if is_participle(word) and opens_clause and after_noun and before not in _JOINERS:
             return start, end
     return start, len(words)
 

@@ -47,7 +47,11 @@ def scene_words(page: Page, characters: Mapping[str, Character]) -> str:
     parts, done = [], 0
     # The looks come just before the scene, so they already are its subject when the whole cast leads it.
     if subject and {mention.name for mention in subject} == set(page.cast):
-        parts, done, mentions = [m.modifiers + " " for m in subject], subject[-1].end, mentions[len(subject) :]
+        parts, done, mentions = (
+            [f"{m.modifiers}," for m in subject if m.modifiers],
+            subject[-1].end,
+            mentions[len(subject) :],
+        )
     for mention in mentions:
         if mention.name in page.cast:
             description = _describe(mention.name, {name: characters[name] for name in page.cast})

@@ -75,7 +75,8 @@ class _Resolver:
         unknown = Character(look="someone")
         self.add_characters({name: _sound(Character, entry) or unknown for name, entry in characters.items()})
         for index, entry in enumerate(pages if isinstance(pages, list) and len(pages) <= MAX_PAGES else []):
-            if page := _sound(Page, entry):
+            names = {key: entry.get(key) for key in ("cast", "speech")} if isinstance(entry, dict) else {}
+            if page := _sound(Page, entry) or _sound(Page, {"scene": "somewhere", **names}):
                 self.page(index, page)
 
     def check_generation(self, generation: Generation) -> None:

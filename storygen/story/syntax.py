@@ -8,7 +8,7 @@ import yaml
 
 from storygen.story.problems import KeyPath, Position, Source, shown
 
-LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+LINE_BREAK = re.compile("\r\n|[\n\r]")
 
 _KEY_LINE = re.compile(r"(?P<lead> *(?:- +)*)(?P<key>\w[\w .'-]{0,60}):(?:[ \t]+(?P<value>.*))?")
 _NO_SPACE = re.compile(r" *(?:- +)*\w+(?P<colon>:(?![ \t/\\]|$)| ?：)")
@@ -30,6 +30,8 @@ def in_quotes(text: str) -> str:
     """The advice to quote `text`, with the result where it is short enough to show."""
     if len(text) > 200:
         return "put |- after the colon, and the text on the next line, indented"
+    if "\\" in text and text[0] == text[-1] == '"':
+        text = text[1:-1]
     if '"' in text or "\\" in text:
         return "put it in quotes: '" + text.replace("'", "''") + "'"
     return f'put it in quotes: "{text}"'
@@ -82,8 +84,12 @@ def mend(lines: list[str], source: Source) -> list[str]:
             value = entry["value"].rstrip()
             more = [r for r in range(row + 1, end) if lines[r].strip() and not lines[r].lstrip().startswith("#")]
             whole = " ".join([value, *(lines[r].strip() for r in more)])
-            source.report_at((row, entry.start("value")), f"{_objection(value)}; {in_quotes(whole)}")
-            stand_in = "[]" if entry["key"] in ("cast", "speech", "fonts", "loras") else "words"
+            is_list = entry["key"] in ("cast", "speech", "fonts", "loras")
+            advice = "this list cannot be read; write it as [one, two], or put each item on its own line after a dash"
+            source.report_at(
+                (row, entry.start("value")), advice if is_list else f"{_objection(value)}; {in_quotes(whole)}"
+            )
+            stand_in = "null" if is_list else "words"
             mended[row:end] = [f"{entry['lead']}{entry['key']}: {stand_in}"] + [""] * (end - row - 1)
         row = end
     return mended
@@ -109,12 +115,10 @@ def _parses(text: str) -> bool:
 
 def _objection(value: str) -> str:
     if value[0] == '"' and value[-1] == '"' and "\\" in value:
-        return "between double quotes YAML reads \\ as an escape, so leave those quotes off or use single ones"
+        return "between double quotes YAML reads \\ as an escape"
     if value[0] in "'\"":
         return f"YAML expects a value that starts with {value[0]} to end at the next {value[0]}"
-    if value[0] in "[{":
-        return f"YAML reads {value[0]} as the start of a list; close the list or, if this is text"
-    if value[0] in "*&!|>%@`-?,]}:":
+    if value[0] in "*&!|>%@`-?,[]{}:":
         return f"YAML gives {shown(value[0])} at the start of a value its own meaning"
     return "YAML reads a colon in unquoted text as the end of a key"
 

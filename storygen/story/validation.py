@@ -32,7 +32,7 @@ _SYNONYMS = {
 }  # fmt: skip
 _EXAMPLES = {
     "title": "title: Pip and the Moon",
-    "look": "look: an orange fox in a blue shirt",
+    "look": "look: an orange fox in a blue shirt, on a line indented under the name",
     "characters": "a name such as pip:, with its look: indented below it",
     "pages": "pages:, then for each page a line such as - scene: running in a forest",
     "speech": "- pip: Goodnight!",
@@ -55,6 +55,8 @@ def validate(adapter: TypeAdapter[T], data: Any, source: Source) -> T | None:
         path = error["loc"]
         if error["type"] == "extra_forbidden":
             meant, message = _unknown_key(path)
+            if error["input"] is None and not meant:
+                message += ". If it is the end of a text with a comma or colon, put that text in quotes"
             misspelt.add((*path[:-1], meant))
             source.report((*path, KEY), message)
         elif error["type"] == "missing":
@@ -94,8 +96,8 @@ def _describe(error: Mapping[str, Any]) -> str:
     path, kind, value, context = error["loc"], error["type"], error["input"], error.get("ctx", {})
     label = _label(path)
     key = "look" if path[0] == "characters" and len(path) == 2 else next(p for p in path[::-1] if isinstance(p, str))
-    example = _EXAMPLES.get(key)
-    if kind in ("missing", "too_short", "string_too_short"):
+    example = "- scene: running in a forest" if path[0] == "pages" and len(path) == 2 else _EXAMPLES.get(key)
+    if kind in ("missing", "too_short", "string_too_short") or value is None:
         return f"{label} is {'missing' if kind == 'missing' else 'empty'}; " + (
             f"write {example}" if example else "fill it in"
         )
