@@ -58,7 +58,9 @@ class Network:
         try:
             self.folder = _fetch(checkpoint)
         except Exception as error:
-            raise ModelError(f"{self.name} could not be downloaded ({type(error).__name__})") from error
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            cause = f"HTTP {status}" if status else type(error).__name__
+            raise ModelError(f"{self.name.partition('@')[0]} could not be downloaded ({cause})") from error
         transformers.utils.logging.disable_progress_bar()
         try:
             self.processor = getattr(transformers, processor).from_pretrained(self.folder)

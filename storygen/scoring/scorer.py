@@ -52,6 +52,10 @@ class Scorer:
                 reasons[name] = f"it could not be loaded ({type(error).__name__})"
         return loaded, reasons
 
+    def loaded(self) -> dict[str, str]:
+        """The checkpoint of each encoder that could be loaded."""
+        return {name: encoder.name for name, encoder in self._encoders[0].items()}
+
     def measure(self, picture: Picture, prompt: Prompt) -> Reading:
         encoders, reasons = self._encoders
         dino = next((encoder for encoder in encoders.values() if isinstance(encoder, Dino)), None)
@@ -61,7 +65,6 @@ class Scorer:
                 features |= encoder(picture.image, prompt)
             figures = {name: measure_figure(picture.image, mask, dino) for name, mask in picture.masks.items()}
         contrast = float(np.asarray(picture.image.resize((128, 128))).std((0, 1)).max() / 255)
-        checkpoints = {name: encoder.name for name, encoder in encoders.items()}
-        reading = Reading(round(contrast, 4), figures, features, checkpoints, reasons)
+        reading = Reading(round(contrast, 4), figures, features, self.loaded(), reasons)
         # Rounded as it will be stored, so that a resumed book gets the same verdicts.
         return Reading.from_json(reading.to_json())
