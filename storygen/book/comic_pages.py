@@ -1,0 +1,96 @@
+"""A comic's pages: each leaf is one panel of a grid."""
+
+from __future__ import annotations
+
+from storygen.book.balloons import fit_balloons
+from storygen.book.geometry import INCH, Box
+from storygen.book.manuscript import dialogue
+from storygen.book.plan import Design, Frame, Shape, Sheet, Text
+from storygen.book.template import Grid, Panels
+from storygen.book.typeset import tidy
+
+SPLASHES = ("full", "spread")
+LAYOUTS = ("above", "facing", *SPLASHES, "text")
+"""A picture book's layouts also work in a comic: a splash has a page to itself, and the others are panels."""
+_LETTERED_SHARE = 0.5
+_ONE_PANEL: Grid = ((1,),)
+
+
+def comic_pages(design: Design, panels: Panels, first: int, problems: list[str]) -> list[Sheet]:
+    """The story's sheets, from interior page number `first`. A page holds fewer panels when their words need room."""
+    leaves = design.manuscript.leaves
+    sheets: list[Sheet] = []
+    start = 0
+    while start < len(leaves):
+        number = first + len(sheets)
+        run = next((n for n, leaf in enumerate(leaves[start:]) if leaf.layout in SPLASHES), len(leaves) - start)
+        items: list[Shape | Text | Frame] = []
+        for grid in _grids(panels, len(sheets), run):
+            boxes = _boxes(design, panels, grid, design.live(number))
+            share = _LETTERED_SHARE if len(boxes) > 1 else 1
+            for index, box in enumerate(boxes, start):
+                if (panel := _panel(design, panels, index, box, share)) is None:
+                    items = []
+                    break
+                items += panel
+            if items:
+                break
+        else:
+            problems.append(
+                f"{design.manuscript.place(start)}: its words do not fit even a whole page at "
+                f"{design.speech.minimum:g} points; share them among more panels"
+            )
+        items += filter(None, [design.folio(number)])
+        label = " ".join(leaves[start].text.split()) or leaves[start].alt
+        sheets.append(Sheet(design.template.colours.paper, tuple(items), bookmark=f"{start + 1}. {label}"))
+        start += len(boxes)
+    return sheets
+
+
+def _count(grid: Grid) -> int:
+    return sum(map(len, grid))
+
+
+def _grids(panels: Panels, turn: int, remaining: int) -> list[Grid]:
+    """The grids to try, best first: the one whose turn it is, unless another finishes the run, then ever smaller."""
+    turn %= len(panels.grids)
+    grids = [*panels.grids[turn:], *panels.grids[:turn], *panels.spare_grids]
+    most = remaining if any(_count(grid) == remaining for grid in grids) else min(remaining, _count(grids[0]))
+    return [*sorted((grid for grid in grids if 1 < _count(grid) <= most), key=_count, reverse=True), _ONE_PANEL]
+
+
+def _boxes(design: Design, panels: Panels, grid: Grid, area: Box) -> list[Box]:
+    """The panels in reading order. Rows of fewer panels are taller, and no panel is narrower than the limit."""
+    gap = panels.gap * INCH
+    row_gap = gap if panels.row_gap is None else panels.row_gap * INCH
+    area = area.grown(-panels.border / 2)
+    weights = [len(row) ** -0.62 for row in grid]
+    free = area.height - row_gap * (len(grid) - 1)
+    heights = [
+        min(free * weight / sum(weights), (area.width - gap * (len(row) - 1)) / len(row) / panels.narrowest)
+        for row, weight in zip(grid, weights, strict=True)
+    ]
+    boxes, top = [], area.top + (free - sum(heights)) / 2
+    for row, height in zip(grid, heights, strict=True):
+        left = area.left
+        for share in row:
+            box = Box(left, top, left + (area.width - gap * (len(row) - 1)) * share / sum(row), top + height)
+            boxes.append(box.mirrored(area.left + area.right) if design.manuscript.right_to_left else box)
+            left = box.right + gap
+        top += height + row_gap
+    return boxes
+
+
+def _panel(design: Design, panels: Panels, index: int, box: Box, share: float) -> list[Shape | Text | Frame] | None:
+    leaf, colours = design.manuscript.leaves[index], design.template.colours
+    zone = box.grown(-panels.border / 2 - 0.35 * design.speech.size)
+    if min(zone.width, zone.height) < 2 * design.body.size:
+        return None
+    border = [Shape(box.corners, None, colours.ink, panels.border)] if panels.border else []
+    if not leaf.pictured:
+        words, room = tidy("\n".join([leaf.text, *dialogue(leaf)])), zone.grown(-design.body.size / 2)
+        block = design.body.sized(1.5 * design.body.size).fit(words, room.width, room.height)
+        return [Shape(box.corners, colours.caption), *border, Text.inside(block, room, colours.ink)] if block else None
+    speech = [(speaker, tidy(said)) for speaker, said in leaf.speech if tidy(said)]
+    balloons = fit_balloons(tidy(leaf.text), speech, design.body, design.speech, zone, share)
+    return None if balloons is None else [Frame(box, index, None, balloons, (zone,)), *border]

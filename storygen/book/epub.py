@@ -1,0 +1,183 @@
+"""Fixed-layout EPUB 3: the same pages, with live text."""
+
+from __future__ import annotations
+
+import hashlib
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from zipfile import ZipFile
+
+import uharfbuzz as hb
+
+from storygen.book.archive import add
+from storygen.book.fonts import Face
+from storygen.book.geometry import Box
+from storygen.book.manuscript import Manuscript, label
+from storygen.book.pixels import Developer
+from storygen.book.plan import Page, Photo, Shape, Text
+from storygen.errors import StorygenError
+
+_SCALE = 2
+"""CSS pixels to a point. Small type stays above the least size that readers will draw."""
+_XML = '<?xml version="1.0" encoding="utf-8"?>\n'
+_CONTAINER = (
+    '<container version="1.0" xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>'
+    '<rootfile full-path="book/package.opf" media-type="application/oebps-package+xml"/></rootfiles></container>'
+)
+_CSS = (
+    "body{margin:0;position:relative;overflow:hidden}p{margin:0}img,svg,span{position:absolute}"
+    "svg{left:0;top:0}span{white-space:pre;display:flex;-webkit-text-size-adjust:none}"
+)
+_METADATA = {
+    "dcterms:modified": ["2000-01-01T00:00:00Z"],  # Required, and fixed so that the same book has the same bytes.
+    "rendition:layout": ["pre-paginated"],
+    "rendition:spread": ["landscape"],
+    "schema:accessMode": ["textual", "visual"],
+    "schema:accessibilityFeature": ["alternativeText", "tableOfContents"],
+    "schema:accessibilityHazard": ["none"],
+}
+
+
+def write_epub(path: Path, pages: Iterable[Page], cover: bytes, manuscript: Manuscript, developer: Developer) -> None:
+    with ZipFile(path, "w") as archive:
+        add(archive, "mimetype", "application/epub+zip")
+        add(archive, "META-INF/container.xml", _XML + _CONTAINER)
+        book = _Book(archive, manuscript, developer)
+        book.add("cover.jpg", cover, "image/jpeg", "cover-image")
+        for page in pages:
+            book.add_page(page)
+        book.finish()
+
+
+class _Book:
+    def __init__(self, archive: ZipFile, manuscript: Manuscript, developer: Developer) -> None:
+        self.archive, self.manuscript, self.developer = archive, manuscript, developer
+        self.manifest: dict[str, str] = {}
+        self.spine: list[str] = []
+        self.contents: list[str] = []
+        self.characters: dict[tuple[Face, Face], set[str]] = defaultdict(set)
+
+    def add(self, name: str, data: bytes | str, kind: str, properties: str = "") -> None:
+        if name not in self.manifest:
+            add(self.archive, f"book/{name}", data, compress=kind != "image/jpeg")
+            extra = f' properties="{properties}"' if properties else ""
+            self.manifest[name] = f'<item id="{name}" href="{name}" media-type="{kind}"{extra}/>'
+
+    def add_page(self, page: Page) -> None:
+        name = f"page-{len(self.spine) + 1:03}.xhtml"
+        width, height = round(page.box.width * _SCALE), round(page.box.height * _SCALE)
+        view = f'width="{width}" height="{height}" viewBox="{page.box.left:g} 0 {page.box.width:g} {page.box.height:g}"'
+        opening = f'<svg xmlns="http://www.w3.org/2000/svg" aria-hidden="true" {view}>'
+        parts = []
+        for item in page.items:
+            if isinstance(item, Shape):
+                parts.append(f"{opening}{_polygon(item)}</svg>")
+            else:
+                parts.append(self._photo(item, page) if isinstance(item, Photo) else self._text(item, page))
+        body = "".join(parts).replace(f"</svg>{opening}", "")
+        head = (
+            f'<meta name="viewport" content="width={width}, height={height}"/><link rel="stylesheet" href="book.css"/>'
+        )
+        style = f"width:{width}px;height:{height}px;background:{page.ground}"
+        document = self._document(head, f'<body style="{style}">{body}</body>')
+        self.add(name, document, "application/xhtml+xml", "svg" if opening in body else "")
+        side = "right" if (len(self.spine) % 2 == 0) != self.manuscript.right_to_left else "left"
+        self.spine.append(f'<itemref idref="{name}" properties="page-spread-{side}"/>')
+        if page.bookmark:
+            self.contents.append(f'<li><a href="{name}">{escape(label(page.bookmark, 60))}</a></li>')
+
+    def finish(self) -> None:
+        manuscript, rules = self.manuscript, [_CSS]
+        for number, ((_, face), characters) in enumerate(self.characters.items()):
+            self.add(f"font-{number}.otf", _subset(face, characters), "font/otf")
+            ranges = ",".join(f"U+{ord(character):X}" for character in sorted(characters))
+            rules.append(f"@font-face{{font-family:f{number};src:url(font-{number}.otf);unicode-range:{ranges}}}")
+        self.add("book.css", "\n".join(rules), "text/css")
+        nav = f'<body><nav epub:type="toc"><ol>{"".join(self.contents)}</ol></nav></body>'
+        self.add("nav.xhtml", self._document("", nav), "application/xhtml+xml", "nav")
+        identity = uuid.uuid5(uuid.NAMESPACE_OID, f"{label(manuscript.title)}\n{label(manuscript.author)}")
+        terms = {
+            "title": label(manuscript.title) or "Untitled",
+            "language": manuscript.language,
+            "creator": label(manuscript.author),
+            "description": label(manuscript.blurb),
+        }
+        metadata = [f'<dc:identifier id="id">{identity.urn}</dc:identifier><meta name="cover" content="cover.jpg"/>']
+        metadata += [f"<dc:{term}>{escape(value)}</dc:{term}>" for term, value in terms.items() if value]
+        metadata += [f'<meta property="{key}">{value}</meta>' for key, values in _METADATA.items() for value in values]
+        package = (
+            '<package xmlns="http://www.idpf.org/2007/opf" version="3.0" unique-identifier="id">'
+            f'<metadata xmlns:dc="http://purl.org/dc/elements/1.1/">{"".join(metadata)}</metadata>'
+            f"<manifest>{''.join(self.manifest.values())}</manifest>"
+            f'<spine page-progression-direction="{_direction(manuscript.right_to_left)}">{"".join(self.spine)}</spine>'
+            "</package>"
+        )
+        add(self.archive, "book/package.opf", _XML + package, compress=True)
+
+    def _document(self, head: str, body: str) -> str:
+        language, title = escape(self.manuscript.language), escape(label(self.manuscript.title) or "Untitled")
+        return (
+            f'{_XML}<!DOCTYPE html><html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops"'
+            f' lang="{language}" xml:lang="{language}"><head><title>{title}</title>{head}</head>{body}</html>'
+        )
+
+    def _photo(self, photo: Photo, page: Page) -> str:
+        jpeg = self.developer.develop(photo, page, page.box)
+        name = f"picture-{hashlib.sha256(jpeg.data).hexdigest()[:16]}.jpg"
+        self.add(name, jpeg.data, "image/jpeg")
+        style = _position(jpeg.box, page)
+        if photo.clip:
+            points = (
+                f"{(x - jpeg.box.left) * _SCALE:.1f}px {(y - jpeg.box.top) * _SCALE:.1f}px" for x, y in photo.clip
+            )
+            style += f";clip-path:polygon({','.join(points)})"
+        return f'<img src="{name}" alt="{escape(label(photo.alt))}" style="{style}"/>'
+
+    def _text(self, text: Text, page: Page) -> str:
+        """A paragraph of positioned lines. Each font holds only the characters that the PDF also takes from it."""
+        faces, size = text.block.style.faces, text.block.size
+        primary = faces[" "]
+        keys = {(primary, primary): None}
+        self.characters[primary, primary].add(" ")
+        extents = primary.font.get_font_extents("ltr")
+        drop = size * (0.5 + (extents.ascender + extents.descender) / primary.em / 2)
+        spans = []
+        for line, baseline, share in text.rows():
+            for cluster in text.block.style.shape(line):
+                keys[primary, cluster.face] = None
+                self.characters[primary, cluster.face].update(cluster.text)
+            box = text.box._replace(top=baseline - drop, bottom=baseline - drop + size)
+            style = f"{_position(box, page)};justify-content:{'center' if share == 0.5 else 'flex-start'}"
+            spans.append(f'<span dir="{_direction(line.right_to_left)}" style="{style}">{escape(line.text)}</span>')
+            spans.append(line.joint and " ")
+        families = ",".join(f"f{list(self.characters).index(key)}" for key in keys)
+        return f'<p style="font:{size * _SCALE:g}px/1 {families};color:{text.colour}">{"".join(spans)}</p>'
+
+
+def _direction(right_to_left: bool) -> str:
+    return "rtl" if right_to_left else "ltr"
+
+
+def _position(box: Box, page: Page) -> str:
+    lengths = {"left": box.left - page.box.left, "top": box.top, "width": box.width, "height": box.height}
+    return ";".join(f"{name}:{length * _SCALE:.1f}px" for name, length in lengths.items())
+
+
+def _polygon(shape: Shape) -> str:
+    points = " ".join(f"{x:.2f},{y:.2f}" for x, y in shape.outline)
+    stroke = (
+        f' stroke="{shape.stroke}" stroke-width="{shape.weight:.2f}" stroke-linejoin="round"' if shape.stroke else ""
+    )
+    return f'<polygon points="{points}" fill="{shape.fill or "none"}"{stroke}/>'
+
+
+def _subset(face: Face, characters: set[str]) -> bytes:
+    request = hb.SubsetInput()
+    request.unicode_set.update({ord(character) for character in characters})
+    try:
+        return bytes(hb.subset(face.face, request).blob.data)
+    except RuntimeError as error:
+        raise StorygenError(f"cannot embed the font {face.name} in an EPUB: {error}") from error

@@ -1,0 +1,89 @@
+"""Chooses the part of a picture that a frame shows, and cuts it out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from storygen.book.geometry import Box
+from storygen.records import Mask
+
+WHOLE = Box(0, 0, 1, 1)
+_AIR = 0.035
+"""The room left round the characters, as a share of the picture, since masks miss ears and tails."""
+
+
+def figure(mask: Mask) -> Mask | None:
+    """A mask without its specks, or None if it is too empty or too full to say where anyone is."""
+    if not 0 < mask.mean() < 0.85:
+        return None
+    padded = np.pad(mask, 1).astype(np.uint8)
+    rows, columns = mask.shape
+    company = sum(padded[y : y + rows, x : x + columns] for y in range(3) for x in range(3))
+    solid: Mask = mask & (np.asarray(company) >= 3)
+    return solid if solid.any() else mask
+
+
+def bounds(masks: Iterable[Mask]) -> Box | None:
+    """The box round all the characters, in fractions of the picture."""
+    found = []
+    for mask in masks:
+        rows, columns = np.nonzero(mask)
+        cells = Box(int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1)
+        found.append(cells.share_of(Box(0, 0, mask.shape[1], mask.shape[0])))
+    if not found:
+        return None
+    lefts, tops, rights, bottoms = zip(*found, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms)).grown(_AIR).within(WHOLE)
+
+
+def choose_window(size: tuple[int, int], frame: Box, keep: Box | None, headroom: bool, lean: float = 0.5) -> Box:
+    """The largest part of a picture that has the frame's shape and holds `keep`, in fractions of the picture.
+
+    If no part holds it, the window reaches past the picture's edges rather than cut a character, and `lean` is the
+    share of that excess which goes on the left. With `headroom` the characters sit low, to leave the sky for words.
+    """
+    ratio = frame.width / frame.height * size[1] / size[0]
+    keep = keep or Box(0.5, 0.45, 0.5, 0.45)
+    height = max(min(1, 1 / ratio), keep.height, keep.width / ratio)
+    width = height * ratio
+    left = _start(width, keep.left, keep.right, 0.5, lean)
+    top = _start(height, keep.top, keep.bottom, 1 if headroom and keep.height else 0.6, 0.8)
+    return Box(left, top, left + width, top + height)
+
+
+def _start(length: float, low: float, high: float, before: float, excess_before: float) -> float:
+    if length > 1:
+        return (1 - length) * excess_before
+    return min(max(low - (length - (high - low)) * before, 0), 1 - length)
+
+
+def cut(image: Image.Image, window: Box, size: tuple[int, int]) -> Image.Image:
+    """The window's pixels at this size. Past the picture's edges, its colours run on and melt into a wash."""
+    pixels = Box(0, 0, *image.size).part(*window)
+    beyond = [-pixels.left, -pixels.top, pixels.right - image.width, pixels.bottom - image.height]
+    left, top, right, bottom = (max(0, int(np.ceil(reach - 1e-6))) for reach in beyond)
+    if left or top or right or bottom:
+        image = _extended(image, ((top, bottom), (left, right)))
+    box = pixels.moved(left, top).within(Box(0, 0, *image.size))
+    if abs(box.width - size[0]) < 1 and abs(box.height - size[1]) < 1:
+        x, y = min(round(box.left), image.width - size[0]), min(round(box.top), image.height - size[1])
+        return image.crop((x, y, x + size[0], y + size[1]))
+    return image.resize(size, Image.Resampling.LANCZOS, box)
+
+
+def _extended(image: Image.Image, pads: tuple[tuple[int, int], tuple[int, int]]) -> Image.Image:
+    sharp = Image.fromarray(np.pad(np.asarray(image), (*pads, (0, 0)), "edge"))
+    reach = min(image.size) // 24
+    if max(map(max, pads)) <= reach:
+        return sharp
+    small = sharp.resize((max(1, sharp.width * 48 // image.width), max(1, sharp.height * 48 // image.height)))
+    wash = small.filter(ImageFilter.GaussianBlur(3)).resize(sharp.size, Image.Resampling.BICUBIC)
+    ramps = []
+    for (before, after), length in zip(pads, (image.height, image.width), strict=True):
+        at = np.arange(-before, length + after)
+        outside = np.maximum(np.where(before, -at, -length), np.where(after, at - length, -length))
+        ramps.append((255 * np.clip(outside / max(1, 2 * reach) + 0.6, 0, 1)).astype(np.uint8))
+    return Image.composite(wash, sharp, Image.fromarray(np.maximum(ramps[0][:, None], ramps[1][None, :])))

@@ -1,0 +1,148 @@
+"""Lays out a whole book from its words, and finds everything that would stop it being made."""
+
+from __future__ import annotations
+
+import hashlib
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from storygen.book import comic_pages
+from storygen.book.fonts import Face, choose_faces, invisible
+from storygen.book.geometry import INCH, Box
+from storygen.book.manuscript import Manuscript
+from storygen.book.matter import back_cover, front_cover, front_matter
+from storygen.book.picture_pages import picture_pages
+from storygen.book.plan import Design, Frame, Plan
+from storygen.book.template import Template, Typeface, load_template, read_font, suggest
+from storygen.book.typeset import Style, tidy
+from storygen.book.vendors import VENDORS
+from storygen.errors import InputError
+from storygen.records import ReadFile
+
+FORMATS = ("pdf", *VENDORS, "cbz", "epub", "png")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A book that lacks only its pictures.
+
+    `aspects` is each leaf's frame, as width over height, and `fingerprint` changes with the template or a font.
+    """
+
+    screen: Plan
+    printed: Mapping[str, Plan]
+    aspects: tuple[float | None, ...]
+    fingerprint: str
+    notes: tuple[str, ...]
+
+
+def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequence[str]) -> Layout:
+    """Raises InputError, with one problem a line, unless the book can be written in all these formats."""
+    manuscript = replace(manuscript, language=manuscript.language or "en")
+    problems = [f"there is no format {name!r}; {suggest(name, [*FORMATS])}" for name in formats if name not in FORMATS]
+    try:
+        settings = load_template(template, read)
+    except InputError as error:
+        lines = [
+            line if line.startswith(template) else f"{manuscript.origin}: {line}" for line in str(error).split("\n")
+        ]
+        raise InputError("\n".join(problems + lines)) from None
+    manuscript = _check_pages(manuscript, settings, problems)
+    digest = hashlib.sha256(settings.model_dump_json().encode())
+    typefaces = (settings.type.title, settings.type.body, settings.type.speech)
+    faces, unread = {}, []
+    for name in dict.fromkeys([*(face.font for face in typefaces), *manuscript.fonts, *_SPARES]):
+        try:
+            data = read(name) if name in manuscript.fonts else read_font(name, read)
+            faces[name] = Face.parse(data, name)
+            digest.update(data)
+        except InputError as error:
+            unread.append(f"{manuscript.origin}: font: {error}")
+    if unread:
+        raise InputError("\n".join(problems + unread))
+    title, body, speech = _styles(manuscript, typefaces, faces, problems)
+    design = Design(manuscript, settings, title, body, speech, _page(settings.trim), settings.margin * INCH)
+    screen = _plan(design, problems)
+    printed = {name: _print_plan(screen, name, problems) for name in formats if name in VENDORS}
+    if problems:
+        raise InputError("\n".join(dict.fromkeys(problems)))
+    frames = {item.leaf: item.box for sheet in screen.interior for item in sheet.items if isinstance(item, Frame)}
+    aspects = tuple(frames[n].width / frames[n].height if n in frames else None for n in range(len(manuscript.leaves)))
+    used = dict.fromkeys(face for style in (title, body, speech) for face in style.faces.values())
+    digest.update("".join(face.name for face in used).encode())
+    notes = tuple(
+        f"The font {name} was not needed: `fonts` supplies missing characters, and a template sets the typeface."
+        for name in manuscript.fonts
+        if faces[name] not in used
+    )
+    return Layout(screen, printed, aspects, digest.hexdigest(), notes)
+
+
+_SPARES = ("Andika-Bold.ttf", "Andika-Regular.ttf")
+
+
+def _page(trim: tuple[float, float]) -> Box:
+    return Box(0, 0, trim[0] * INCH, trim[1] * INCH)
+
+
+def _check_pages(manuscript: Manuscript, template: Template, problems: list[str]) -> Manuscript:
+    """Report unknown layouts and a cover with no picture, and drop them so that the other checks can go on."""
+    names = list(comic_pages.LAYOUTS if template.panels else template.layouts)
+    leaves, cover = list(manuscript.leaves), manuscript.cover
+    for index, leaf in enumerate(leaves):
+        if leaf.layout is not None and leaf.layout not in names:
+            problems.append(
+                f"{manuscript.place(index)}: the template has no layout {leaf.layout!r}; {suggest(leaf.layout, names)}"
+            )
+            leaves[index] = replace(leaf, layout=None)
+    if cover is not None and not (1 <= cover <= len(leaves) and leaves[cover - 1].pictured):
+        problems.append(f"{manuscript.origin}: cover: page {cover} has no picture; give the number of one that has")
+        cover = None
+    return replace(manuscript, leaves=tuple(leaves), cover=cover)
+
+
+def _styles(
+    manuscript: Manuscript, typefaces: Sequence[Typeface], faces: Mapping[str, Face], problems: list[str]
+) -> list[Style]:
+    """The title, body and speech styles, each with a font for every character that it may have to print."""
+    passages = [(place, set(tidy(text))) for place, text in manuscript.passages()]
+    everything = set(" 0123456789").union(*(characters for _, characters in passages))
+    styles = []
+    for typeface, characters, spare in zip(
+        typefaces, (passages[0][1] | {" "}, everything, everything), (_SPARES[0], _SPARES[1], _SPARES[1]), strict=True
+    ):
+        stack = [faces[name] for name in (typeface.font, *manuscript.fonts, spare)]
+        chosen = choose_faces(characters, stack, manuscript.language)
+        sizes = typeface.size, typeface.minimum, typeface.leading
+        styles.append(Style(chosen, *sizes, manuscript.language, manuscript.right_to_left))
+    for (place, characters), users in zip(passages, [styles, *[styles[1:]] * (len(passages) - 1)], strict=True):
+        missing = sorted(c for c in characters if not all(c in style.faces for style in users) and not invisible(c))
+        if missing:
+            named = ", ".join(f"{c!r} (U+{ord(c):04X} {unicodedata.name(c, 'unnamed')})" for c in missing[:4])
+            more = f" and {len(missing) - 4} more" if len(missing) > 4 else ""
+            problems.append(f"{place}: no font has {named}{more}; install a font that does, or list one under `fonts`")
+    return styles
+
+
+def _plan(design: Design, problems: list[str]) -> Plan:
+    opening, panels = front_matter(design, problems), design.template.panels
+    if panels:
+        story = comic_pages.comic_pages(design, panels, len(opening) + 1, problems)
+    else:
+        story = picture_pages(design, len(opening) + 1, problems)
+    return Plan(design, front_cover(design, problems), (*opening, *story), back_cover(design, problems))
+
+
+def _print_plan(plan: Plan, name: str, problems: list[str]) -> Plan:
+    """The plan at a vendor's trim size, with the gutter widened until it suits the book's thickness."""
+    vendor, template = VENDORS[name], plan.design.template
+    while True:
+        inner = max(plan.design.inner, vendor.gutter(plan.page_count) * INCH)
+        page = _page(vendor.trim(template))
+        if (page, inner) == (plan.design.page, plan.design.inner):
+            break
+        plan = _plan(replace(plan.design, page=page, inner=inner), problems)
+    origin = plan.design.manuscript.origin
+    problems += [f"{origin}: {name}: {objection}" for objection in vendor.objections(template, plan.page_count)]
+    return plan

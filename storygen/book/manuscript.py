@@ -1,0 +1,83 @@
+"""What a book is made from."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from storygen.records import Mask
+
+_RIGHT_TO_LEFT_LANGUAGES = {"ar", "arc", "ckb", "dv", "fa", "he", "iw", "ks", "ps", "sd", "syr", "ug", "ur", "yi"}
+_RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "syrc", "thaa"}
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One page of the story. `speech` pairs a speaker with their words, and `origin` is "file:line:column"."""
+
+    text: str
+    speech: tuple[tuple[str, str], ...]
+    layout: str | None
+    alt: str
+    cast: tuple[str, ...]
+    origin: str
+
+    @property
+    def pictured(self) -> bool:
+        return self.layout != "text"
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    """Every word of a book. `cover` is the number, from 1, of the page whose picture goes on the cover."""
+
+    title: str
+    author: str
+    language: str
+    dedication: str
+    blurb: str
+    cover: int | None
+    fonts: tuple[str, ...]
+    leaves: tuple[Leaf, ...]
+    origin: str
+
+    @property
+    def right_to_left(self) -> bool:
+        language, *rest = self.language.lower().split("-")
+        script = next((part for part in rest if len(part) == 4 and part.isalpha()), None)
+        return script in _RIGHT_TO_LEFT_SCRIPTS if script else language in _RIGHT_TO_LEFT_LANGUAGES
+
+    def place(self, index: int) -> str:
+        """How an error about a leaf begins."""
+        return f"{self.leaves[index].origin}: page {index + 1}"
+
+    def passages(self) -> list[tuple[str, str]]:
+        """Everything that may be printed, each with the start of an error about it."""
+        matter = ("title", "author", "dedication", "blurb")
+        found = [(f"{self.origin}: {key}", getattr(self, key)) for key in matter]
+        for index, leaf in enumerate(self.leaves):
+            found.append((self.place(index), "\n".join([leaf.text, *dialogue(leaf)])))
+        return found
+
+
+def dialogue(leaf: Leaf) -> list[str]:
+    """A leaf's speech as lines of a script, for where there is no room or no picture for bubbles."""
+    return [f"{speaker[:1].upper()}{speaker[1:]}: {words}" for speaker, words in leaf.speech]
+
+
+@dataclass(frozen=True)
+class Art:
+    """A picture on disk, of any size or shape, and where each character is in it."""
+
+    path: Path
+    masks: Mapping[str, Mask]
+
+
+def label(text: str, most: int | None = None) -> str:
+    """Text on one line and free of control characters, as metadata needs it."""
+    line = " ".join(
+        "".join(c for c in word if unicodedata.category(c) not in ("Cc", "Cs", "Cn")) for word in text.split()
+    )
+    return line if most is None or len(line) <= most else f"{line[: most - 1]}…"

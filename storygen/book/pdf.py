@@ -1,0 +1,128 @@
+"""Draws finished pages into a PDF, through reportlab."""
+
+from __future__ import annotations
+
+import hashlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from reportlab.pdfbase import pdfdoc
+from reportlab.pdfgen.canvas import Canvas
+
+from storygen.book.geometry import Box, Outline, Point
+from storygen.book.manuscript import Manuscript, label
+from storygen.book.pdf_fonts import FontTable
+from storygen.book.pixels import Developer, Jpeg
+from storygen.book.plan import Page, Photo, Shape, Text
+
+
+class _Canvas(Canvas):  # type: ignore[misc]
+    def _make_preamble(self) -> None:
+        """reportlab would start each page in Helvetica, which it does not embed, and printers refuse that."""
+        self._preamble = ""
+
+
+class _SpooledImage(pdfdoc.PDFImageXObject):  # type: ignore[misc]
+    """A JPEG that waits on disk. reportlab builds a whole file in memory; these drain it as it goes."""
+
+    def __init__(self, name: str, jpeg: Jpeg, spool: IO[bytes], out: IO[bytes]) -> None:
+        super().__init__(name)
+        (self.width, self.height), self.bitsPerComponent = jpeg.size, 8
+        self.colorSpace, self._filters = "DeviceRGB", ("DCTDecode",)
+        self._spool, self._out, self._start, self._length = spool, out, spool.tell(), len(jpeg.data)
+        spool.write(jpeg.data)
+
+    def format(self, document: pdfdoc.PDFDocument) -> Any:
+        self._out.writelines(document.__accum__.strings)
+        document.__accum__.strings.clear()
+        self._spool.seek(self._start)
+        self.streamContent = self._spool.read(self._length)
+        formatted, self.streamContent = super().format(document), b""
+        return formatted
+
+
+class Pdf:
+    def __init__(self, out: IO[bytes], spool: IO[bytes], manuscript: Manuscript, developer: Developer) -> None:
+        self.canvas = _Canvas(out, invariant=True, pdfVersion=(1, 6), lang=manuscript.language)
+        self.fonts, self._developer, self._files = FontTable(), developer, (spool, out)
+        self.canvas.setTitle(label(manuscript.title))
+        self.canvas.setAuthor(label(manuscript.author))
+        self.canvas.setSubject(label(manuscript.blurb))
+        self.canvas.setCreator("storygen")
+
+    def draw(self, page: Page, paper: Box, corner: Point = (0, 0)) -> None:
+        """Draw a page out to `paper`, which includes its bleed, with that box's bottom left at `corner`."""
+        canvas = self.canvas
+        canvas.saveState()
+        canvas.translate(corner[0] - paper.left, corner[1] + paper.bottom)
+        canvas.setLineJoin(1)
+        canvas.clipPath(self._path(paper.corners), stroke=0)
+        for item in (Shape(paper.corners, page.ground), *page.items):
+            if isinstance(item, Photo):
+                self._photo(item, self._developer.develop(item, page, paper))
+            elif isinstance(item, Text):
+                self.text(item)
+            else:
+                self._shape(item)
+        canvas.restoreState()
+
+    def text(self, text: Text) -> None:
+        self.canvas.setFillColor(text.colour)
+        for line, baseline, share in text.rows():
+            clusters, size = text.block.style.shape(line), text.block.size
+            left = text.box.left + share * (text.box.width - size * sum(cluster.advance for cluster in clusters))
+            self.canvas.addLiteral(self.fonts.operators(clusters, size, left, -baseline))
+
+    def _shape(self, shape: Shape) -> None:
+        if shape.fill:
+            self.canvas.setFillColor(shape.fill)
+        if shape.stroke:
+            self.canvas.setStrokeColor(shape.stroke)
+            self.canvas.setLineWidth(shape.weight)
+        self.canvas.drawPath(self._path(shape.outline), stroke=bool(shape.stroke), fill=bool(shape.fill))
+
+    def _photo(self, photo: Photo, jpeg: Jpeg) -> None:
+        canvas, name = self.canvas, hashlib.sha256(jpeg.data).hexdigest()[:24]
+        if not canvas.hasForm(name):
+            canvas._doc.addForm(name, _SpooledImage(name, jpeg, *self._files))
+        canvas.saveState()
+        if photo.clip:
+            canvas.clipPath(self._path(photo.clip), stroke=0)
+        canvas.transform(jpeg.box.width, 0, 0, jpeg.box.height, jpeg.box.left, -jpeg.box.bottom)
+        canvas.doForm(name)
+        canvas.restoreState()
+
+    def _path(self, outline: Outline) -> Any:
+        path = self.canvas.beginPath()
+        for index, (x, y) in enumerate(outline):
+            (path.lineTo if index else path.moveTo)(round(x, 2), round(-y, 2))
+        path.close()
+        return path
+
+
+@contextmanager
+def open_pdf(path: Path, manuscript: Manuscript, developer: Developer) -> Iterator[Pdf]:
+    with path.open("wb") as out, tempfile.TemporaryFile() as spool:
+        pdf = Pdf(out, spool, manuscript, developer)
+        yield pdf
+        pdf.fonts.embed(pdf.canvas._doc)
+        pdf.canvas.save()
+
+
+def write_screen_pdf(path: Path, pages: Iterable[Page], manuscript: Manuscript, developer: Developer) -> None:
+    """The book as it opens: the cover alone, then pairs of pages, with an outline."""
+    with open_pdf(path, manuscript, developer) as pdf:
+        canvas = pdf.canvas
+        canvas.setCatalogEntry("PageLayout", pdfdoc.PDFName("TwoPageRight"))
+        canvas.setViewerPreference("DisplayDocTitle", "true")
+        canvas.setViewerPreference("Direction", "R2L" if manuscript.right_to_left else "L2R")
+        for number, page in enumerate(pages):
+            canvas.setPageSize((page.box.width, page.box.height))
+            pdf.draw(page, page.box)
+            if page.bookmark:
+                canvas.bookmarkPage(str(number))
+                canvas.addOutlineEntry(label(page.bookmark, 60), str(number))
+            canvas.showPage()

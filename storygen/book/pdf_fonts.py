@@ -1,0 +1,135 @@
+"""Embeds shaped text in a PDF as real, searchable text.
+
+reportlab can neither shape text nor embed CFF fonts. So each font is rebuilt as a small TrueType font whose glyphs
+are the clusters that the book uses. A ligature or a Devanagari syllable then maps back to exactly what was typed.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.cu2quPen import Cu2QuPen
+from fontTools.pens.transformPen import TransformPen
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFDocument, PDFName, PDFStream, PDFString, PDFZCompress
+
+from storygen.book.fonts import Face
+from storygen.book.shaping import Cluster, has_right_to_left
+
+
+class _Subset:
+    def __init__(self, face: Face, resource: str) -> None:
+        self.face, self.resource = face, resource
+        self.codes: dict[tuple[str, tuple[tuple[int, int, int], ...]], int] = {}
+        self.clusters: list[Cluster] = []
+
+    def show(self, cluster: Cluster) -> str:
+        """The cluster's part of a TJ array: its code, and any kerning since it was first seen."""
+        code = self.codes.setdefault((cluster.text, cluster.glyphs), len(self.codes) + 1)
+        if code > len(self.clusters):
+            self.clusters.append(cluster)
+        kern = _width(self.clusters[code - 1]) - 1000 * cluster.advance
+        return f"<{code:04x}>{kern:.1f}" if abs(kern) > 0.05 else f"<{code:04x}>"
+
+    def dictionary(self, document: PDFDocument) -> PDFDictionary:
+        program = self._program()
+        tag = "".join(chr(65 + byte % 26) for byte in hashlib.sha256(program).digest()[:6])
+        name = PDFName(f"{tag}+{re.sub('[^A-Za-z0-9]', '', self.face.name)}")
+        descriptor = {
+            "Type": PDFName("FontDescriptor"),
+            "FontName": name,
+            "FontBBox": PDFArray([-1000, -700, 4000, 1400]),
+            "FontFile2": document.Reference(_stream(program, Length1=len(program))),
+            **{"Flags": 4, "ItalicAngle": 0, "Ascent": 770, "Descent": -130, "CapHeight": 700, "StemV": 80},
+        }
+        system = {"Registry": PDFString("Adobe"), "Ordering": PDFString("Identity"), "Supplement": 0}
+        glyphs = {
+            "Type": PDFName("Font"),
+            "Subtype": PDFName("CIDFontType2"),
+            "BaseFont": name,
+            "CIDSystemInfo": PDFDictionary(system),
+            "CIDToGIDMap": PDFName("Identity"),
+            "FontDescriptor": document.Reference(PDFDictionary(descriptor)),
+            "W": PDFArray([1, PDFArray([_width(cluster) for cluster in self.clusters])]),
+        }
+        font = {
+            "Type": PDFName("Font"),
+            "Subtype": PDFName("Type0"),
+            "BaseFont": name,
+            "Encoding": PDFName("Identity-H"),
+            "DescendantFonts": PDFArray([document.Reference(PDFDictionary(glyphs))]),
+            "ToUnicode": document.Reference(_stream(self._unicode_map())),
+        }
+        return PDFDictionary(font)
+
+    def _program(self) -> bytes:
+        em = self.face.em
+        outlines, advances = {".notdef": TTGlyphPen(None).glyph()}, [0]
+        for code, cluster in enumerate(self.clusters, 1):
+            pen = TTGlyphPen(None)
+            for glyph, x, y in cluster.glyphs:
+                self.face.font.draw_glyph_with_pen(glyph, TransformPen(Cu2QuPen(pen, em / 2000), (1, 0, 0, 1, x, y)))
+            outlines[f"c{code}"] = pen.glyph(dropImpliedOnCurves=True)
+            advances.append(round(_width(cluster) * em / 1000))
+        builder = FontBuilder(em, isTTF=True)
+        builder.updateHead(created=0, modified=0)
+        builder.setupGlyphOrder(list(outlines))
+        builder.setupCharacterMap({})
+        builder.setupGlyf(outlines)
+        metrics = zip(outlines.items(), advances, strict=True)
+        builder.setupHorizontalMetrics({name: (advance, glyph.xMin) for (name, glyph), advance in metrics})
+        builder.setupHorizontalHeader(ascent=em, descent=-em // 4)
+        builder.setupNameTable({"familyName": "Subset", "styleName": "Regular"}, mac=False)
+        builder.setupPost(keepGlyphNames=False)
+        data = io.BytesIO()
+        builder.save(data)
+        return data.getvalue()
+
+    def _unicode_map(self) -> bytes:
+        # Readers take right-to-left text to be in visual order, and reverse it a character at a time.
+        texts = [cluster.text[:: -1 if has_right_to_left(cluster.text) else 1] for cluster in self.clusters]
+        pairs = [f"<{code:04x}> <{text.encode('utf-16-be').hex()}>" for code, text in enumerate(texts, 1)]
+        lines = [
+            "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
+            "/CIDSystemInfo << /Registry (Adobe) /Ordering (UCS) /Supplement 0 >> def",
+            "/CMapName /Adobe-Identity-UCS def /CMapType 2 def",
+            "1 begincodespacerange <0000> <ffff> endcodespacerange",
+        ]
+        for start in range(0, len(pairs), 100):
+            block = pairs[start : start + 100]
+            lines += [f"{len(block)} beginbfchar", *block, "endbfchar"]
+        return "\n".join([*lines, "endcmap CMapName currentdict /CMap defineresource pop end end"]).encode()
+
+
+class FontTable:
+    """The fonts of one document."""
+
+    def __init__(self) -> None:
+        self._subsets: dict[Face, _Subset] = {}
+
+    def operators(self, clusters: Sequence[Cluster], size: float, x: float, y: float) -> str:
+        """The text object that draws a line from this point on its baseline."""
+        parts = [f"BT {x:.2f} {y:.2f} Td"]
+        for face, run in groupby(clusters, lambda cluster: cluster.face):
+            subset = self._subsets.setdefault(face, _Subset(face, f"T{len(self._subsets)}"))
+            parts.append(f"/{subset.resource} {size:g} Tf [{''.join(map(subset.show, run))}] TJ")
+        return " ".join([*parts, "ET"])
+
+    def embed(self, document: PDFDocument) -> None:
+        """Add the fonts, once every line has been drawn."""
+        fonts = {subset.resource: document.Reference(subset.dictionary(document)) for subset in self._subsets.values()}
+        document.idToObject["BasicFonts"].dict = fonts
+
+
+def _width(cluster: Cluster) -> int:
+    return max(0, round(1000 * cluster.advance))
+
+
+def _stream(data: bytes, **entries: Any) -> PDFStream:
+    return PDFStream(PDFDictionary(entries), data, [PDFZCompress])

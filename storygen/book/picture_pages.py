@@ -1,0 +1,138 @@
+"""A picture book's story pages."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from storygen.book.balloons import fit_balloons
+from storygen.book.geometry import INCH, Box, rounded
+from storygen.book.manuscript import dialogue
+from storygen.book.matter import ornament, vignette_page
+from storygen.book.plan import Design, Frame, Shape, Sheet, Text
+from storygen.book.template import PageLayout
+from storygen.book.typeset import Block, tidy
+
+_LETTERED_SHARE = 0.42
+"""The most of a picture's height that words may take."""
+_COMFORTABLE = 0.8
+"""A page that names no layout takes another if its type would shrink below this share of the full size."""
+_MOST_CENTRED_LINES = 6
+
+
+def picture_pages(design: Design, first: int, problems: list[str]) -> list[Sheet]:
+    """The story's sheets, from interior page number `first`."""
+    layouts, leaves = design.template.layouts, design.manuscript.leaves
+    sheets: list[Sheet] = []
+    number, beat = first, 0
+    for index, leaf in enumerate(leaves):
+        if leaf.layout:
+            layout = layouts[leaf.layout]
+        else:
+            layout, beat = _choose(design, index, number, beat)
+        added = [vignette_page(design)] if layout.pages == 2 and number % 2 else []
+        sheet, rest = _sheet(design, index, layout, number + len(added), None)
+        added.append(replace(sheet, bookmark=f"{index + 1}. {' '.join(leaf.text.split()) or leaf.alt}"))
+        while rest:
+            sheet, left = _sheet(design, index, layouts["text"], number + sum(s.pages for s in added), rest)
+            if left == rest:
+                problems.append(
+                    f"{design.manuscript.place(index)}: the template's `text` layout has no room for a line"
+                )
+                break
+            added.append(sheet)
+            rest = left
+        sheets += added
+        number += sum(sheet.pages for sheet in added)
+    return sheets
+
+
+def _choose(design: Design, index: int, number: int, beat: int) -> tuple[PageLayout, int]:
+    """The next layout in the rhythm that suits this leaf's words and its side of the book, and the beat after it."""
+    layouts, rhythm = design.template.layouts, design.template.rhythm
+    leaf, *after = design.manuscript.leaves[index : index + 2]
+    before_a_pair = any(other.layout and layouts[other.layout].pages == 2 for other in after)
+    turns = [(layouts[rhythm[(beat + step) % len(rhythm)]], beat + step + 1) for step in range(len(rhythm))]
+    turns = [turn for turn in turns if turn[0].pages == 1 or number % 2 == 0] or turns
+    if not leaf.text.strip():
+        turns.sort(key=lambda turn: turn[0].text != "over")
+    elif before_a_pair:
+        turns.sort(key=lambda turn: (number + turn[0].pages) % 2)
+    tried = []
+    for layout, following in turns:
+        sheet, rest = _sheet(design, index, layout, number, None)
+        blocks = [item.block for item in sheet.items if isinstance(item, Text) and item.block.size != design.folio_size]
+        blocks += [b.block for item in sheet.items if isinstance(item, Frame) for b in item.balloons]
+        scale = min((block.size / block.style.size for block in blocks), default=1)
+        if not rest and scale >= _COMFORTABLE:
+            return layout, following
+        tried.append((len(rest), -scale, following, layout))
+    *_, following, layout = min(tried)
+    return layout, following
+
+
+def _sheet(design: Design, index: int, layout: PageLayout, number: int, carried: str | None) -> tuple[Sheet, str]:
+    """A leaf, or the text carried over from it, in one layout; and whatever text must flow on."""
+    leaf, colours, width = design.manuscript.leaves[index], design.template.colours, design.page.width
+    sides = range(layout.pages)
+    lefts = [(layout.pages - 1 - side if design.manuscript.right_to_left else side) * width for side in sides]
+
+    def placed(region: tuple[float, float, float, float]) -> Box:
+        box = design.page.part(*region)
+        return box.mirrored(layout.pages * width) if design.manuscript.right_to_left else box
+
+    items: list[Shape | Text | Frame] = []
+    words = carried or tidy("\n".join([leaf.text, *dialogue(leaf)]))
+    if layout.picture:
+        box = placed(layout.picture)
+        zones = [design.safe(number + side).moved(lefts[side]).within(box.grown(-0.2 * INCH)) for side in sides]
+        frame = Frame(box, index, rounded(box, layout.corner * INCH) if layout.corner else None)
+        frame, words = _letter(design, frame, index, sorted(zones, key=lambda zone: -round(zone.width)), layout, words)
+        items.append(frame)
+    if layout.text != "over":
+        side = int(layout.text[0])
+        room = placed(layout.text).within(design.live(number + side).moved(lefts[side]))
+        block, words = _flow(design, words, room, carried is not None)
+        if block:
+            items.append(Text.inside(block, room, colours.ink, len(block.lines) <= _MOST_CENTRED_LINES))
+        alone = not (layout.picture and placed(layout.picture).overlaps(design.page.moved(lefts[side])))
+        height = block.height if block else -2 * design.body.size
+        if alone and not words and height + 5 * design.body.size < room.height:
+            x, y = room.centre
+            items += ornament((x, y + height / 2 + 1.4 * design.body.size), design.body.size / 3, colours.accent)
+    for side in sides:
+        folio = design.folio(number + side)
+        if folio and not (layout.picture and placed(layout.picture).overlaps(folio.box.moved(lefts[side]))):
+            items.append(replace(folio, box=folio.box.moved(lefts[side])))
+    return Sheet(colours.paper, tuple(items), layout.pages, tint=index if leaf.pictured else None), words
+
+
+def _letter(
+    design: Design, frame: Frame, index: int, zones: list[Box], layout: PageLayout, words: str
+) -> tuple[Frame, str]:
+    """Put on the picture what belongs there and fits. Returns the frame and the words that are still to set."""
+    leaf, zone = design.manuscript.leaves[index], zones[0]
+    text = tidy(leaf.text)
+    speech = [(speaker, tidy(said)) for speaker, said in leaf.speech if tidy(said)]
+    options = [("", speech, text)]
+    if layout.text == "over":
+        head, rest = _flow(design, words, zone.part(0.1, 0, 0.9, _LETTERED_SHARE * 0.7), True)
+        options = [(text, speech, ""), (words, [], ""), (head.text if head else "", [], rest)]
+    for caption, bubbles, left in options if zone.width > 0 and zone.height > 0 else ():
+        balloons = fit_balloons(caption, bubbles, design.body, design.speech, zone, _LETTERED_SHARE)
+        if balloons is not None:
+            return replace(frame, balloons=balloons, zones=tuple(z for z in zones if z.width > 0)), left
+    return frame, words
+
+
+def _flow(design: Design, text: str, room: Box, smallest: bool) -> tuple[Block | None, str]:
+    """As much of the text as the room holds, and the rest."""
+    style = design.body.sized(design.body.minimum) if smallest else design.body
+    if not text or room.width <= 0 or room.height <= 0:
+        return None, text
+    whole = style.wrap(text, style.minimum, room.width)
+    if whole is None:
+        return None, text
+    if whole.height <= room.height:
+        return style.fit(text, room.width, room.height), ""
+    head, rest = whole.split(room.height)
+    return (head, rest) if head.text else (None, text)

@@ -1,0 +1,93 @@
+"""A printer's two files: the interior, and the cover that wraps round it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+
+from storygen.book.compose import Composer
+from storygen.book.geometry import INCH, Box
+from storygen.book.manuscript import label
+from storygen.book.pdf import Pdf, open_pdf
+from storygen.book.pixels import Developer, true_dpi
+from storygen.book.plan import BLEED, Design, Page, Photo, Sheet, Text
+from storygen.book.typeset import tidy
+from storygen.book.vendors import SPINE_TEXT_PAGES, VENDORS
+
+DPI = 300
+_SPINE_MARGIN = 0.0625 * INCH
+
+
+def write_print(
+    folder: Path, name: str, composer: Composer, enlarged: Callable[[Path], Image.Image] | None
+) -> list[str]:
+    """Write NAME.pdf and NAME-cover.pdf. Returns what an author should know before uploading them."""
+    plan, vendor = composer.plan, VENDORS[name]
+    design, count = plan.design, vendor.bound_pages(plan.page_count)
+    developer = Developer(enlarged or composer.studio.open, DPI, DPI, quality=92, full_colour=True)
+    blanks = [Sheet("#ffffff")] * (count - plan.page_count)
+    resolutions = []
+
+    def measure(page: Page) -> Page:
+        photos = [item for item in page.items if isinstance(item, Photo)]
+        resolutions.extend(true_dpi(photo, composer.studio.open(photo.path)) for photo in photos)
+        return page
+
+    with open_pdf(folder / f"{name}.pdf", design.manuscript, developer) as pdf:
+        for number, page in enumerate(composer.pages([*plan.interior, *blanks]), 1):
+            paper = page.box.grown(BLEED)
+            if not vendor.bleeds_at_spine:
+                paper = _without_spine_bleed(page, spine_on_left=design.on_the_right(number))
+            _start_page(pdf, page.box, paper)
+            pdf.draw(measure(page), paper)
+            pdf.canvas.showPage()
+    with open_pdf(folder / f"{name}-cover.pdf", design.manuscript, developer) as pdf:
+        covers = [measure(page) for page in composer.pages([plan.back, plan.front])]
+        left, right = covers[::-1] if design.manuscript.right_to_left else covers
+        titled = _wrap(pdf, design, left, right, vendor.spine(count) * INCH, count >= SPINE_TEXT_PAGES)
+
+    size = f"{design.page.width / INCH:g} x {design.page.height / INCH:g} in"
+    notes = [f"{name}.pdf is for {vendor.name}: {size}, {count} pages, {vendor.spine(count):.3f} in spine."]
+    if blanks:
+        reason = f"binds an even number of pages, {vendor.fewest_pages} or more"
+        notes.append(f"{name}.pdf ends with {len(blanks)} blank page{'s' * (len(blanks) > 1)}: {vendor.name} {reason}.")
+    if count >= SPINE_TEXT_PAGES and not titled:
+        notes.append(f"{name}-cover.pdf has a plain spine, which is too small for the title.")
+    if resolutions:
+        how = "enlarged by the upscaler and resampled" if enlarged else "resampled"
+        notes.append(
+            f"{name}.pdf: the pictures' true resolution is {min(resolutions):.0f} DPI at the lowest, {how} to {DPI}."
+        )
+    return notes
+
+
+def _without_spine_bleed(page: Page, spine_on_left: bool) -> Box:
+    paper = page.box.grown(BLEED)
+    return paper._replace(left=page.box.left) if spine_on_left else paper._replace(right=page.box.right)
+
+
+def _start_page(pdf: Pdf, trim: Box, paper: Box) -> None:
+    pdf.canvas.setPageSize((paper.width, paper.height))
+    pdf.canvas.setBleedBox((0, 0, paper.width, paper.height))
+    pdf.canvas.setTrimBox(tuple(trim.moved(-paper.left, -paper.top)))
+
+
+def _wrap(pdf: Pdf, design: Design, left: Page, right: Page, spine: float, titled: bool) -> bool:
+    """Draw both covers with the spine between. Returns whether the spine carries the title."""
+    page, colours = design.page, design.template.colours
+    trim = page._replace(right=2 * page.width + spine)
+    _start_page(pdf, trim, trim.grown(BLEED))
+    pdf.draw(Page(trim, colours.cover, ()), trim.grown(BLEED))
+    pdf.draw(left, _without_spine_bleed(left, spine_on_left=False))
+    pdf.draw(right, _without_spine_bleed(right, spine_on_left=True), (BLEED + page.width + spine, 0))
+    room = Box.around((0, 0), page.height - 2 * design.margin, spine - 2 * _SPINE_MARGIN)
+    title = label(tidy(design.manuscript.title))
+    block = design.title.sized(18, 4).fit(title, room.width, room.height) if titled else None
+    if block:
+        pdf.canvas.translate(BLEED + trim.width / 2, BLEED + trim.height / 2)
+        pdf.canvas.rotate(-90)
+        pdf.text(Text.inside(block, room, colours.cover_ink))
+    pdf.canvas.showPage()
+    return block is not None

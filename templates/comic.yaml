@@ -1,0 +1,36 @@
+# A comic book: each page of the story is one panel. docs/books.md explains every key.
+trim: [7, 10]
+margin: 0.55
+page_numbers: true
+title_page: false
+
+colours:
+  paper: "#ffffff"
+  ink: "#1d1a24"
+  accent: "#1d1a24"
+  cover: "#c8352e"
+  cover_ink: "#ffe45c"
+  caption: "#fff1b8"
+  bubble: "#ffffff"
+
+type:
+  title: {font: Bangers-Regular.ttf, size: 84, minimum: 20, leading: 1.0}
+  body: {font: PatrickHand-Regular.ttf, size: 12, minimum: 8, leading: 1.12}
+  speech: {font: PatrickHand-Regular.ttf, size: 12.5, minimum: 8, leading: 1.08}
+
+panels:
+  gap: 0.11
+  border: 1.6
+  narrowest: 0.6
+  # A grid is a list of rows, and a row lists its panels' relative widths. Pages take the grids in turn.
+  grids:
+    - [[1], [1, 1], [3, 2]]
+    - [[3, 2], [2, 3], [1, 1]]
+    - [[1, 1], [1, 1, 1], [1]]
+    - [[2, 3], [1], [1, 1]]
+  # For the last page, and for panels whose words need more room.
+  spare_grids:
+    - [[1, 1], [1, 1]]
+    - [[1, 1], [1]]
+    - [[1], [1]]
+    - [[1]]
