@@ -1,0 +1,59 @@
+"""What the Prefect server does by itself when a process or a whole machine dies."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from prefect.client.schemas.objects import StateType
+from prefect.events.actions import ChangeFlowRunState
+from prefect.events.schemas.automations import AutomationCore, EventTrigger, Posture
+from prefect.events.schemas.events import ResourceSpecification
+
+SILENCE = timedelta(seconds=90)
+"""Three of the heartbeats that prefect.yaml asks for."""
+ATTEMPTS = 3
+"""How often a book's pages, and a batch itself, are tried."""
+
+
+def _events(*names: str) -> set[str]:
+    return {f"prefect.flow-run.{name}" for name in names}
+
+
+def _related(role: str, names: Iterable[str]) -> ResourceSpecification:
+    return ResourceSpecification({"prefect.resource.role": role, "prefect.resource.name": sorted(names)})
+
+
+def dead_worker(pools: Iterable[str]) -> AutomationCore:
+    # Heartbeats carry the work pool's name, and not the deployment's.
+    alive = _events("Pending", "Submitting", "Running", "heartbeat")
+    return AutomationCore(
+        name="storygen: notice a dead worker",
+        description="Marks a silent run as crashed. Without this, it would stay Running for ever.",
+        trigger=EventTrigger(
+            match=ResourceSpecification({"prefect.resource.id": "prefect.flow-run.*"}),
+            match_related=_related("work-pool", pools),
+            for_each={"prefect.resource.id"},
+            after=alive,
+            expect=alive | _events("Completed", "Failed", "Crashed", "Cancelled", "Paused", "Suspended"),
+            posture=Posture.Proactive,
+            within=SILENCE,
+        ),
+        actions=[ChangeFlowRunState(state=StateType.CRASHED, message="No heartbeat: its worker is presumed dead.")],
+    )
+
+
+def crashed_run(flows: Iterable[str]) -> AutomationCore:
+    counts = [str(count) for count in range(1, ATTEMPTS)]
+    return AutomationCore(
+        name="storygen: resume a crashed run",
+        description="Runs a crashed batch or book again. It resumes from the pictures in the store.",
+        trigger=EventTrigger(
+            match=ResourceSpecification({"prefect.resource.id": "prefect.flow-run.*", "prefect.run-count": counts}),
+            match_related=_related("flow", flows),
+            for_each={"prefect.resource.id"},
+            after=_events("Running"),  # A run that cannot even start does not add to its count, and would loop.
+            expect=_events("Crashed"),
+            posture=Posture.Reactive,
+            within=timedelta(days=7),
+        ),
+        actions=[ChangeFlowRunState(state=StateType.SCHEDULED, message="Resuming after a crash.")],
+    )

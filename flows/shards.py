@@ -1,0 +1,58 @@
+"""Splitting the pages that are missing into shards, each long enough to repay a model load."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+
+class Piece(BaseModel):
+    """Some pages of one book. `inputs` is its fingerprint, by which a shard knows that the story was edited since."""
+
+    story: str
+    book: str
+    inputs: str
+    pages: list[int]
+    follows: bool = False
+    """Whether this piece must wait until another has stored the book's references."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """All that one book lacks."""
+
+    piece: Piece
+    references: int
+    model: str
+    divisible: bool
+
+
+def _split(need: Need, size: int) -> list[list[Piece]]:
+    pages, parts = need.piece.pages, len(need.piece.pages) // size
+    runs = [pages[part * len(pages) // parts : (part + 1) * len(pages) // parts] for part in range(parts)]
+    return [
+        [need.piece.model_copy(update={"pages": run, "follows": part > 0 and need.references > 0})]
+        for part, run in enumerate(runs)
+    ]
+
+
+def make_shards(needs: Iterable[Need], size: int, *, share: bool) -> list[list[Piece]]:
+    """Split long books into runs of at least `size` pages, and gather short ones by model if they may `share`.
+
+    The shards of long books come first, since the rest of each book waits for its first shard's references.
+    """
+    long: list[list[Piece]] = []
+    short: list[list[Piece]] = []
+    filling: dict[str, tuple[list[Piece], int]] = {}
+    for need in needs:
+        if need.divisible and len(need.piece.pages) >= 2 * size:
+            long += _split(need, size)
+            continue
+        shard, pictures = filling.pop(need.model, ([], 0))
+        if not shard:
+            short.append(shard)
+        shard.append(need.piece)
+        pictures += len(need.piece.pages) + need.references
+        if share and pictures < size:
+            filling[need.model] = shard, pictures
+    return long + short
