@@ -126,7 +126,8 @@ class _Builder:
             if event.anchor:
                 self.unused_anchors.setdefault(event.anchor, []).append(start)
             if mark := syntax.cut_by_comment(self.lines, path, event.value, end, key_column):
-                whole = f"{event.value} {self.lines[mark[0]][mark[1] :]}".strip()
+                rest = self.lines[mark[0]]
+                whole = (event.value + (rest[end[1] :] if mark[0] == end[0] else " " + rest.lstrip())).strip()
                 self.source.report_at(
                     mark,
                     "YAML drops everything from # on; if it is a comment, put two spaces before the # and one after; "

@@ -37,6 +37,10 @@ EVERYDAY_NAMES = _set(
     boots socks mittens lucky happy sunny misty sandy rusty stormy snowy fluffy red blue green pink grey brown white
     black gold silver baby"""
 )
+AFTER_A_NAME = _set(
+    "alone asleep awake afloat ran sat stood fell flew swam held ate slept hid found saw went took can will does"
+)
+SKY_VERBS = _set("rising rises setting sets falling falls shining shines blowing blows breaking breaks")
 TIMES = _set("april may june august summer autumn winter spring dawn dusk midnight")
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"

@@ -8,10 +8,12 @@ from typing import Literal, TypeAlias
 
 from storygen.story.english import (
     ADJECTIVES,
+    AFTER_A_NAME,
     DETERMINERS,
     EDGE,
     EVERYDAY_NAMES,
     FUNCTION_WORDS,
+    SKY_VERBS,
     TIMES,
     WORD,
     is_inflected,
@@ -48,21 +50,20 @@ def fold(name: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _finder(names: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches any name, the longest first, with a group for each."""
+def _finder(names: tuple[str, ...]) -> tuple[re.Pattern[str], dict[str, str]]:
+    """A pattern for any name, the longest first, and the names by their folded spelling."""
     spellings = (_GAP.join(map(re.escape, filter(None, re.split(_GAP, tidy(name))))) for name in names)
-    groups = sorted(enumerate(spellings), key=lambda group: -len(group[1]))
-    choices = "|".join(f"(?P<n{i}>{text})" for i, text in groups if text) or "(?!)"
-    return re.compile(f"(?:{EDGE.pattern})(?i:{choices})(?:{EDGE.pattern})")
+    choices = "|".join(sorted(filter(None, spellings), key=len, reverse=True)) or "(?!)"
+    return re.compile(f"(?:{EDGE.pattern})(?i:{choices})(?:{EDGE.pattern})"), {fold(name): name for name in names}
 
 
 def find_mentions(scene: str, characters: Mapping[str, Character], cast: Collection[str] | None) -> list[Mention]:
     """The characters in a tidy scene, in order. `cast` is who the author said is in the picture, if they did."""
-    names = tuple(characters)
-    matches = list(_finder(names).finditer(scene))
+    pattern, names = _finder(tuple(characters))
+    matches = [match for match in pattern.finditer(scene) if fold(match[0]) in names]
     found: list[Mention] = []
     for match, following in zip(matches, [*matches[1:], None], strict=False):
-        name = names[int(str(match.lastgroup)[1:])]
+        name = names[fold(match[0])]
         floor = found[-1].end if found else 0
         before = list(_TOKEN.finditer(scene, floor, match.start()))[-4:]
         owns = _POSSESSIVE.match(scene, match.end())
@@ -76,7 +77,7 @@ def find_mentions(scene: str, characters: Mapping[str, Character], cast: Collect
             first=match.start() == 0,
             personal=paired or bool(owns),
             is_noun=fold(characters[name].noun).split()[-1:] == fold(name).split()[-1:],
-            left_out=cast is not None and name not in cast,
+            in_cast=None if cast is None else name in cast,
         )
         if (reading := use.reading()) != "word":
             lead = before[len(before) - use.lead() :]
@@ -96,7 +97,7 @@ class _Use:
     first: bool
     personal: bool
     is_noun: bool
-    left_out: bool
+    in_cast: bool | None
 
     def phrase(self) -> int:
         """How many words back a determiner opens this noun phrase: 2 for "a red rose", 0 if none does."""
@@ -120,7 +121,8 @@ class _Use:
     def reading(self) -> Reading:
         word, previous = self.typed.lower(), "".join(self.before[-1:])
         capital, everyday = not self.typed.islower(), word in EVERYDAY_NAMES
-        modifies = self.after[:1].isalpha() and self.after not in FUNCTION_WORDS and not is_inflected(self.after)
+        verbal = is_inflected(self.after) or self.after in AFTER_A_NAME or self.after.endswith("ly")
+        modifies = self.after[:1].isalpha() and self.after not in FUNCTION_WORDS and not verbal
         if word in FUNCTION_WORDS:
             return "name" if capital and (self.personal or not self.first or is_inflected(self.after)) else "word"
         if "-" in (previous, self.after) and (everyday or not capital):
@@ -129,14 +131,23 @@ class _Use:
             return "word"
         if count := self.phrase():
             return "name" if self._names_in_phrase(count, capital, everyday, modifies) else "word"
-        if self.left_out and (everyday or self.is_noun) and (self.first or not capital) and not self.personal:
-            return "word"
-        if capital or self.personal:
+        if self.personal or not (everyday or self.is_noun):
             return "name"
-        if not everyday:
-            return "word" if self.is_noun and modifies else "name"
-        follows_name = not self.before and not self.first
-        return "word" if modifies or follows_name or previous in ("in", "of") else "name" if self.is_noun else "unclear"
+        return self._bare_word(capital, everyday, modifies)
+
+    def _bare_word(self, capital: bool, everyday: bool, modifies: bool) -> Reading:
+        """A name that is also a word, with no determiner: "Rose waves", "rose garden", "Moon rising"."""
+        if capital:
+            scenery = self.first and everyday and (modifies or self.after in SKY_VERBS)
+            if not scenery or self.in_cast:
+                return "name"
+        else:
+            follows_name = not self.before and not self.first
+            if modifies or (everyday and (follows_name or self.before[-1:] in (["in"], ["of"]))):
+                return "word"
+            if self.in_cast or (self.is_noun and self.in_cast is None):
+                return "name"
+        return "unclear" if self.in_cast is None else "word"
 
     def _names_in_phrase(self, count: int, capital: bool, everyday: bool, modifies: bool) -> bool:
         """After a determiner: "the fox" is the character called fox, "a fox" is another, "on the moon" is a place."""
@@ -148,4 +159,4 @@ class _Use:
             return False
         if capital and (count > 1 or determiner not in ("a", "an", "the")):
             return True
-        return determiner == "the" and self.is_noun and not self.left_out and (self.personal or not modifies)
+        return determiner == "the" and self.is_noun and self.in_cast is not False and (self.personal or not modifies)

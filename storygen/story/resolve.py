@@ -169,8 +169,8 @@ class _Resolver:
         if not mention.clear:
             self.source.report(
                 path,
-                f"{shown(typed)} may be the character or the everyday word; write {shown(mention.name.title())} "
-                'for the character, or put "a" or "the" before the word',
+                f"{shown(typed)} may be the character or the everyday word; "
+                f"give this page a cast, with {mention.name} in it or not",
             )
         elif given is not None and mention.name not in given and not mention.possessive:
             self.source.report(

@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr,
 
 from storygen.story.limits import MAX_CHARACTERS, MAX_LIST, MAX_PAGES
 from storygen.story.problems import Source
-from storygen.story.values import Filled, Language, Location, Name, Phrase, Seed, Size, Text, listed
+from storygen.story.values import Filled, Language, Location, Name, Phrase, Seed, Size, Text, keyword, listed
 
 
 class Section(BaseModel):
@@ -59,7 +59,7 @@ class Page(Section):
     picture: Location | None = Field(
         default=None, description="Your own finished picture for this page. Nothing is drawn"
     )
-    layout: Filled | None = Field(
+    layout: Annotated[Filled, keyword("text")] | None = Field(
         default=None, description="One of the template's layouts. text is a page with no picture"
     )
     alt: Text | None = Field(default=None, description="Describes the picture for readers who cannot see it")
@@ -119,7 +119,7 @@ class Story(Section):
     author: Phrase | None = None
     language: Language = Field(default="en", description="The language of the printed text, such as en or pt-BR")
     style: Phrase = Field(default="a picture book illustration of", description="Starts every prompt")
-    model: Location | None = Field(
+    model: Annotated[Location, keyword("mini")] | None = Field(
         default=None, description="A hub id, a folder, a .safetensors file or mini. Default: SDXL 1.0"
     )
     template: Location = Field(default="picture-book", description="A bundled template's name, or a path")

@@ -14,6 +14,7 @@ _KEY_LINE = re.compile(r"(?P<lead> *(?:- +)*)(?P<key>\w[\w .'-]{0,60}):(?:[ \t]+
 _NO_SPACE = re.compile(r" *(?:- +)*\w+(?P<colon>:(?![ \t/\\]|$)| ?：)")
 _ODD_INDENT = re.compile(r" *(?:- *)?(?P<space>[^\S ])\s*[^\s#]")
 _OPENS_BLOCK = re.compile(r"(?:[&!]\S+\s*)?(?:#.*)?")
+_COMMENT = re.compile(r"([ \t]+)#(.*)")
 _ENDS_SENTENCE = re.compile(r"""[.!?…。！？]["'”’»)]*$""")
 _UNFINISHED = re.compile(r"\b(?:a|an|the|and|or|of|is|are|in|on|with)$", re.IGNORECASE)
 
@@ -21,7 +22,7 @@ _SENTENCES = {"text", "dedication", "blurb", "alt"}
 _PHRASES = {"title", "author", "style", "look", "scene", "negative", "picture", "subject"}
 
 
-def is_sentence(path: KeyPath) -> bool:
+def _is_sentence(path: KeyPath) -> bool:
     """Whether the value at `path` is running text that gets printed."""
     return bool(path) and path[0] != "characters" and (path[-1] in _SENTENCES or path[2:3] == ("speech",))
 
@@ -45,11 +46,11 @@ def swallows_keys(lines: list[str], start: Position, end: Position, key_column: 
 
 def cut_by_comment(lines: list[str], path: KeyPath, value: str, end: Position, key_column: int) -> Position | None:
     """Where a # after an unquoted value may be part of the author's words rather than a comment."""
-    sentence = is_sentence(path)
+    sentence = _is_sentence(path)
     if not (sentence or (path and path[-1] in _PHRASES) or path[2:3] == ("settings",)) or end[0] >= len(lines):
         return None
     row, column = end
-    comment = re.match(r"([ \t]+)#(.*)", lines[row][column:])
+    comment = _COMMENT.match(lines[row], column)
     if not comment:
         below = re.match(r"( *)#\w", lines[row + 1]) if value and row + 1 < len(lines) else None
         return (row + 1, len(below[1])) if below and len(below[1]) > key_column else None
@@ -72,6 +73,9 @@ def mend(lines: list[str], source: Source) -> list[str]:
             raise source.fatal(
                 (row, odd.start("space")), f"this line is indented with {kind}; indent every line with plain spaces"
             )
+        if lines[row].startswith("```"):
+            source.report_at((row, 0), "``` is Markdown's mark around code, not part of the story; delete this line")
+            mended[row] = ""
         if tight := _NO_SPACE.match(lines[row]):
             source.report_at((row, tight.start("colon")), 'a key ends with a colon and a plain space; type ": " here')
             mended[row] = f"{lines[row][: tight.start('colon')]}: {lines[row][tight.end() :].strip()}"
@@ -99,7 +103,7 @@ def _entry_end(lines: list[str], row: int, key_column: int) -> int:
     """The first row after `row` that no longer belongs to its value."""
     for end in range(row + 1, len(lines)):
         line = lines[end]
-        starts_anew = line.lstrip().startswith("-") or re.match(r"\s*\w[\w .'-]{0,60}[:：]", line)
+        starts_anew = line.lstrip().startswith(("-", "```")) or re.match(r"\s*\w[\w .'-]{0,60}[:：]", line)
         if starts_anew and len(line) - len(line.lstrip(" ")) <= key_column:
             return end
     return len(lines)

@@ -57,6 +57,13 @@ def _size(value: Any) -> Any:
     return sides
 
 
+def keyword(word: str) -> AfterValidator:
+    """For free text in which one word has a meaning of its own: `Mini` and `mini.` are that word too."""
+    return AfterValidator(
+        lambda text: word if unicodedata.normalize("NFKC", text).lower().rstrip(".") == word else text
+    )
+
+
 def listed(value: Any) -> Any:
     """One item where a list is expected is a list of one."""
     return [value] if isinstance(value, str | dict) else value
