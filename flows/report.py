@@ -76,4 +76,5 @@ class Report:
                 notes = " ".join([*review, *book.notes])
                 rows.append([book.name, book.title, state, str(book.pages), score, str(book.location), notes])
         heading = [["Book", "Title", "State", "Pages", "Score", "Where", "Notes"], ["---"] * 7]
-        return "\n".join(f"| {' | '.join(map(_plain, row))} |" for row in heading + rows)
+        table = "\n".join(f"| {' | '.join(map(_plain, row))} |" for row in heading + rows)
+        return f"{table}\n\nFor a link that opens a book: `storygen download BOOK --from STORE --link`"
