@@ -7,16 +7,17 @@ title_page: false
 colours:
   paper: "#ffffff"
   ink: "#1d1a24"
-  accent: "#1d1a24"
+  accent: "#c8352e"
   cover: "#c8352e"
   cover_ink: "#ffe45c"
   caption: "#fff1b8"
   bubble: "#ffffff"
+tint: 0.2
 
 type:
   title: {font: Bangers-Regular.ttf, size: 84, minimum: 20, leading: 1.0}
-  body: {font: PatrickHand-Regular.ttf, size: 12, minimum: 8, leading: 1.12}
-  speech: {font: PatrickHand-Regular.ttf, size: 12.5, minimum: 8, leading: 1.08}
+  body: {font: PatrickHand-Regular.ttf, size: 11, minimum: 9, leading: 1.12}
+  speech: {font: PatrickHand-Regular.ttf, size: 11.5, minimum: 9, leading: 1.08}
 
 panels:
   gap: 0.11
@@ -24,10 +25,11 @@ panels:
   narrowest: 0.6
   # A grid is a list of rows, and a row lists its panels' relative widths. Pages take the grids in turn.
   grids:
-    - [[1], [1, 1], [3, 2]]
-    - [[3, 2], [2, 3], [1, 1]]
-    - [[1, 1], [1, 1, 1], [1]]
-    - [[2, 3], [1], [1, 1]]
+    - [[1], [1, 1], [1, 1]]
+    - [[4, 3], [3, 4], [1, 1]]
+    - [[1, 1], [1, 1], [1]]
+    - [[3, 4], [1, 1, 1], [4, 3]]
+    - [[1, 1], [1], [1, 1]]
   # For the last page, and for panels whose words need more room.
   spare_grids:
     - [[1, 1], [1, 1]]

@@ -7,7 +7,7 @@ margin: 0.5
 colours: {cover: "#f4c430", cover_ink: "#1d1a24"}
 
 type:
-  title: {size: 56, minimum: 16}
+  title: {size: 50, minimum: 16}
   body: {size: 9, minimum: 7}
   speech: {size: 9.5, minimum: 7}
 

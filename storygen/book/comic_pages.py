@@ -12,7 +12,9 @@ from storygen.book.typeset import tidy
 SPLASHES = ("full", "spread")
 LAYOUTS = ("above", "facing", *SPLASHES, "text")
 """A picture book's layouts also work in a comic: a splash has a page to itself, and the others are panels."""
-_LETTERED_SHARE = 0.5
+_LETTERED_SHARE = 0.45
+_WIDEST_UNDER_A_BAND = 1.45
+"""A caption of several lines gets a band above the picture, unless that leaves the picture wider than this."""
 _ONE_PANEL: Grid = ((1,),)
 
 
@@ -60,11 +62,11 @@ def _grids(panels: Panels, turn: int, remaining: int) -> list[Grid]:
 
 
 def _boxes(design: Design, panels: Panels, grid: Grid, area: Box) -> list[Box]:
-    """The panels in reading order. Rows of fewer panels are taller, and no panel is narrower than the limit."""
+    """The panels in reading order. Rows with wider panels are taller, and no panel is narrower than the limit."""
     gap = panels.gap * INCH
     row_gap = gap if panels.row_gap is None else panels.row_gap * INCH
     area = area.grown(-panels.border / 2)
-    weights = [len(row) ** -0.62 for row in grid]
+    weights = [(max(row) / sum(row)) ** 0.9 for row in grid]
     free = area.height - row_gap * (len(grid) - 1)
     heights = [
         min(free * weight / sum(weights), (area.width - gap * (len(row) - 1)) / len(row) / panels.narrowest)
@@ -93,4 +95,13 @@ def _panel(design: Design, panels: Panels, index: int, box: Box, share: float) -
         return [Shape(box.corners, colours.caption), *border, Text.inside(block, room, colours.ink)] if block else None
     speech = [(speaker, tidy(said)) for speaker, said in leaf.speech if tidy(said)]
     balloons = fit_balloons(tidy(leaf.text), speech, design.body, design.speech, zone, share)
-    return None if balloons is None else [Frame(box, index, None, balloons, (zone,)), *border]
+    if balloons is None:
+        return None
+    if balloons and balloons[0].speaker is None and len(balloons[0].block.lines) > 1:
+        caption, depth = balloons[0].block, balloons[0].extent[1]
+        band, picture = box._replace(bottom=box.top + depth), box._replace(top=box.top + depth)
+        if picture.width < _WIDEST_UNDER_A_BAND * picture.height:
+            frame = Frame(picture, index, None, balloons[1:], (zone._replace(top=zone.top + depth),))
+            heading = Shape(band.corners, colours.caption, colours.ink, panels.border)
+            return [heading, Text.inside(caption, band, colours.ink), frame, *border]
+    return [Frame(box, index, None, balloons, (zone,)), *border]

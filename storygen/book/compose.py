@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import colorsys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from PIL import Image
 
-from storygen.book.framing import WHOLE, bounds, choose_window, figure
-from storygen.book.geometry import Box, star
-from storygen.book.lettering import letter
+from storygen.book.framing import WHOLE, bounds, choose_window, cut, figure
+from storygen.book.geometry import Box, bled, star
+from storygen.book.lettering import GRID, letter
 from storygen.book.manuscript import Art
 from storygen.book.matter import blend, endpaper
-from storygen.book.plan import Frame, Item, Page, Photo, Plan, Shape, Sheet
+from storygen.book.plan import BLEED, Frame, Item, Page, Photo, Plan, Shape, Sheet, Text
 from storygen.errors import StorygenError
 
 
@@ -53,14 +53,14 @@ class Composer:
         for sheet in sheets:
             items: list[Item] = []
             for item in sheet.items:
-                items += self._fill(item) if isinstance(item, Frame) else [item]
+                items += self._fill(item, design.page.part(0, 0, sheet.pages, 1)) if isinstance(item, Frame) else [item]
             ground = sheet.ground if sheet.tint is None else self._tinted(sheet.ground, sheet.tint)
             boxes = [design.page.moved(side * design.page.width) for side in range(sheet.pages)]
             for turn, box in enumerate(boxes[::-1] if design.manuscript.right_to_left else boxes):
                 shown = tuple(item for item in items if isinstance(item, Shape) or item.box.overlaps(box))
                 yield Page(box, ground, shown, "" if turn else sheet.bookmark)
 
-    def _fill(self, frame: Frame) -> list[Item]:
+    def _fill(self, frame: Frame, sheet: Box) -> list[Item]:
         design = self.plan.design
         if frame.leaf is None:
             return self._portrait(frame)
@@ -69,12 +69,22 @@ class Composer:
         masks = {name: solid for name, mask in art.masks.items() if (solid := figure(mask)) is not None}
         crosses_fold = frame.box.left < design.page.width - 1 < frame.box.right - 2
         lean = float(not design.manuscript.right_to_left) if crosses_fold else 0.5
-        window = choose_window(image.size, frame.box, bounds(masks.values()), bool(frame.balloons), lean)
-        photo = Photo(art.path, frame.box, window, frame.clip, leaf.alt)
-        if not frame.balloons:
-            return [photo]
-        preview = image.reduce(max(1, min(image.size) // 128))
-        return [photo, *letter(design, frame, window, preview, masks, leaf.cast)]
+        window, shown = choose_window(image.size, frame.box, bounds(masks.values()), bool(frame.balloons), lean)
+        box = frame.box.part(*shown.share_of(window))
+        ground = self._tinted(design.template.colours.paper, frame.leaf)
+        items: list[Item] = [Photo(art.path, box, shown, frame.clip, leaf.alt)]
+        if shown != window:
+            items.insert(0, Shape(frame.clip or bled(frame.box, sheet, sheet.grown(BLEED)).corners, ground))
+            frame, beside = _caption_beside(frame, box, design.template.colours.ink)
+            items[1:1] = beside
+        if frame.balloons:
+            view = Image.new("RGB", (GRID, GRID), ground)
+            left, _, right, _ = (round(GRID * edge) for edge in shown.share_of(window))
+            view.paste(
+                cut(image.reduce(max(1, min(image.size) // 128)), shown, (max(1, right - left), GRID)), (left, 0)
+            )
+            items += letter(design, frame, window, view, masks, leaf.cast)
+        return items
 
     def _art(self, index: int) -> Art:
         art = self.studio.art[index]
@@ -107,3 +117,20 @@ class Composer:
         return blend(
             paper, "#" + bytes(round(255 * channel) for channel in vivid).hex(), self.plan.design.template.tint
         )
+
+
+def _caption_beside(frame: Frame, picture: Box, ink: str) -> tuple[Frame, list[Text]]:
+    """Move the caption of a picture that does not fill its frame to the ground beside it, if it fits there."""
+    caption = next((balloon.block for balloon in frame.balloons if balloon.speaker is None), None)
+    if caption is None or (picture.left > frame.box.left + 1 and picture.right < frame.box.right - 1):
+        return frame, []
+    gaps = frame.box._replace(right=picture.left - caption.size), frame.box._replace(left=picture.right + caption.size)
+    room = max((zone.within(gap) for zone in frame.zones for gap in gaps), key=lambda box: box.width)
+    block = caption.style.fit(caption.text, room.width, room.height) if room.width > 8 * caption.size else None
+    if block is None:
+        return frame, []
+    text, balloons = Text.inside(block, room, ink), frame.balloons[1:]
+    zones = tuple(
+        zone.within(picture) for zone in frame.zones if zone.within(picture).width >= frame.zones[0].width - 1
+    )
+    return (replace(frame, balloons=balloons, zones=zones), [text]) if zones or not balloons else (frame, [])

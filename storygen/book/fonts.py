@@ -64,7 +64,7 @@ def writing_system(character: str) -> str:
     return "Hani" if code in ("Hira", "Kana", "Bopo") else code
 
 
-def choose_faces(characters: set[str], faces: Sequence[Face], language: str) -> dict[str, Face]:
+def choose_faces(characters: set[str], faces: Sequence[Face], language: str, weight: int) -> dict[str, Face]:
     """A font for each character that any font has: from `faces` if possible, or else from the system.
 
     All of a script's letters take the first font that has them all, so that fonts do not change inside words.
@@ -76,12 +76,14 @@ def choose_faces(characters: set[str], faces: Sequence[Face], language: str) -> 
     chosen: dict[str, Face] = {}
     for code, letters in groups.items():
         if code not in SHARED_SCRIPTS:
-            whole = next((face for face in chain(faces, _system_faces(code, language)) if face.has(letters)), None)
+            whole = next(
+                (face for face in chain(faces, _system_faces(code, language, weight)) if face.has(letters)), None
+            )
             chosen |= dict.fromkeys(letters, whole) if whole else {}
     known = [*faces, *dict.fromkeys(chosen.values())]
     for code, letters in groups.items():
         for letter in letters:
-            found = (face for face in chain(known, _system_faces(code, language)) if face.has(letter))
+            found = (face for face in chain(known, _system_faces(code, language, weight)) if face.has(letter))
             if letter not in chosen and (face := next(found, None)):
                 chosen[letter] = face
     return chosen
@@ -108,14 +110,14 @@ def _installed() -> list[Face]:
     return [face for face in faces if not face.flaw and "lastresort" not in face.name.lower().replace(" ", "")]
 
 
-def _system_faces(code: str, language: str) -> Iterator[Face]:
+def _system_faces(code: str, language: str, weight: int) -> Iterator[Face]:
     """A generator, so that a book whose own fonts suffice never looks at the system's."""
-    yield from _ranked(code, language)
+    yield from _ranked(code, language, weight)
 
 
 @cache
-def _ranked(code: str, language: str) -> list[Face]:
-    """Upright, regular, sans-serif fonts made for this script and language come first."""
+def _ranked(code: str, language: str, weight: int) -> list[Face]:
+    """Upright sans-serif fonts of about this weight, made for this script and language, come first."""
     hints: tuple[str, ...] = (script_name(code).lower(),)
     if code in ("Hani", "Hang"):
         tags = language.lower().split("-")
@@ -125,7 +127,7 @@ def _ranked(code: str, language: str) -> list[Face]:
     def rank(face: Face) -> tuple[float, ...]:
         name, style = f" {face.name.lower()} ", face.font.get_style_value
         slanted = bool(style(hb.StyleTag.ITALIC) or style(hb.StyleTag.SLANT_ANGLE))
-        unusual = abs(style(hb.StyleTag.WEIGHT) - 400) + abs(style(hb.StyleTag.WIDTH) - 100)
+        unusual = abs(style(hb.StyleTag.WEIGHT) - weight) + abs(style(hb.StyleTag.WIDTH) - 100)
         suited = any(f" {hint} " in name for hint in hints)
         return slanted, unusual > 100, "mono" in name, not suited, "sans" not in name, unusual, len(name)
 

@@ -11,8 +11,10 @@ from storygen.book.geometry import Box
 from storygen.records import Mask
 
 WHOLE = Box(0, 0, 1, 1)
-_AIR = 0.035
+_AIR = 0.02
 """The room left round the characters, as a share of the picture, since masks miss ears and tails."""
+_MOST_MIRRORED = 0.1
+"""The share of a picture's width that may be added at each side, as a reflection of its scenery."""
 
 
 def figure(mask: Mask) -> Mask | None:
@@ -39,19 +41,23 @@ def bounds(masks: Iterable[Mask]) -> Box | None:
     return Box(min(lefts), min(tops), max(rights), max(bottoms)).grown(_AIR).within(WHOLE)
 
 
-def choose_window(size: tuple[int, int], frame: Box, keep: Box | None, headroom: bool, lean: float = 0.5) -> Box:
-    """The largest part of a picture that has the frame's shape and holds `keep`, in fractions of the picture.
+def choose_window(size: tuple[int, int], frame: Box, keep: Box | None, headroom: bool, lean: float) -> tuple[Box, Box]:
+    """The largest part of a picture that has the frame's shape and holds `keep`, and the part of that to show.
 
-    If no part holds it, the window reaches past the picture's edges rather than cut a character, and `lean` is the
-    share of that excess which goes on the left. With `headroom` the characters sit low, to leave the sky for words.
+    Both are in fractions of the picture. Where no part holds `keep`, the window reaches past the picture's edges
+    rather than cut a character. A little of that is filled in; if more is needed at the sides, only the picture is
+    shown, and `lean` is the share of the gap that lies on its left. With `headroom` the characters sit low.
     """
     ratio = frame.width / frame.height * size[1] / size[0]
     keep = keep or Box(0.5, 0.45, 0.5, 0.45)
     height = max(min(1, 1 / ratio), keep.height, keep.width / ratio)
     width = height * ratio
-    left = _start(width, keep.left, keep.right, 0.5, lean)
-    top = _start(height, keep.top, keep.bottom, 1 if headroom and keep.height else 0.6, 0.8)
-    return Box(left, top, left + width, top + height)
+    before, after = min(_MOST_MIRRORED, keep.left), min(_MOST_MIRRORED, 1 - keep.right)
+    filled = width - 1 <= before + after + 1e-9
+    left = _start(width, keep.left, keep.right, 0.5, before / max(before + after, 1e-9) if filled else lean)
+    top = _start(height, keep.top, keep.bottom, 0.9 if headroom and keep.height else 0.6, 0.85)
+    window = Box(left, top, left + width, top + height)
+    return window, window if filled else window._replace(left=0, right=1)
 
 
 def _start(length: float, low: float, high: float, before: float, excess_before: float) -> float:
@@ -61,12 +67,12 @@ def _start(length: float, low: float, high: float, before: float, excess_before:
 
 
 def cut(image: Image.Image, window: Box, size: tuple[int, int]) -> Image.Image:
-    """The window's pixels at this size. Past the picture's edges, its colours run on and melt into a wash."""
+    """The window's pixels at this size. Past its sides a picture is mirrored; above and below, it melts into a wash."""
     pixels = Box(0, 0, *image.size).part(*window)
     beyond = [-pixels.left, -pixels.top, pixels.right - image.width, pixels.bottom - image.height]
     left, top, right, bottom = (max(0, int(np.ceil(reach - 1e-6))) for reach in beyond)
     if left or top or right or bottom:
-        image = _extended(image, ((top, bottom), (left, right)))
+        image = _extended(image, left, top, right, bottom)
     box = pixels.moved(left, top).within(Box(0, 0, *image.size))
     if abs(box.width - size[0]) < 1 and abs(box.height - size[1]) < 1:
         x, y = min(round(box.left), image.width - size[0]), min(round(box.top), image.height - size[1])
@@ -74,16 +80,15 @@ def cut(image: Image.Image, window: Box, size: tuple[int, int]) -> Image.Image:
     return image.resize(size, Image.Resampling.LANCZOS, box)
 
 
-def _extended(image: Image.Image, pads: tuple[tuple[int, int], tuple[int, int]]) -> Image.Image:
-    sharp = Image.fromarray(np.pad(np.asarray(image), (*pads, (0, 0)), "edge"))
-    reach = min(image.size) // 24
-    if max(map(max, pads)) <= reach:
+def _extended(image: Image.Image, left: int, top: int, right: int, bottom: int) -> Image.Image:
+    pixels = np.pad(np.asarray(image), ((0, 0), (left, right), (0, 0)), "symmetric")
+    sharp = Image.fromarray(np.pad(pixels, ((top, bottom), (0, 0), (0, 0)), "edge"))
+    reach = max(1, image.height // 24)
+    if max(top, bottom) <= reach:
         return sharp
-    small = sharp.resize((max(1, sharp.width * 48 // image.width), max(1, sharp.height * 48 // image.height)))
-    wash = small.filter(ImageFilter.GaussianBlur(3)).resize(sharp.size, Image.Resampling.BICUBIC)
-    ramps = []
-    for (before, after), length in zip(pads, (image.height, image.width), strict=True):
-        at = np.arange(-before, length + after)
-        outside = np.maximum(np.where(before, -at, -length), np.where(after, at - length, -length))
-        ramps.append((255 * np.clip(outside / max(1, 2 * reach) + 0.6, 0, 1)).astype(np.uint8))
-    return Image.composite(wash, sharp, Image.fromarray(np.maximum(ramps[0][:, None], ramps[1][None, :])))
+    small = sharp.resize((8, max(1, sharp.height * 48 // image.height)))
+    wash = small.filter(ImageFilter.GaussianBlur(1.5)).resize(sharp.size, Image.Resampling.BICUBIC)
+    rows = np.arange(-top, image.height + bottom)
+    outside = np.maximum(-rows if top > reach else -np.inf, rows - image.height if bottom > reach else -np.inf)
+    ramp = (255 * np.clip(outside / reach + 0.8, 0, 1)).astype(np.uint8)
+    return Image.composite(wash, sharp, Image.fromarray(ramp[:, None]).resize(sharp.size))

@@ -68,6 +68,12 @@ class Box(NamedTuple):
         return Box(left / whole.width, top / whole.height, right / whole.width, bottom / whole.height)
 
 
+def bled(box: Box, trim: Box, paper: Box) -> Box:
+    """A box whose sides, where they touch the trim or pass it, lie at the edge of the paper instead."""
+    sides = zip(box, trim, paper, (-1, -1, 1, 1), strict=True)
+    return Box(*(edge if (side - cut) * outward > -0.01 else side for side, cut, edge, outward in sides))
+
+
 def oval(box: Box, power: float = 2, steps: int = 120) -> Outline:
     """A superellipse that touches the box's four sides."""
     x, y = box.centre

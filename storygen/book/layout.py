@@ -21,6 +21,8 @@ from storygen.errors import InputError
 from storygen.records import ReadFile
 
 FORMATS = ("pdf", *VENDORS, "cbz", "epub", "png")
+_REGULAR, _BOLD = 400, 700
+_SPARES = {_REGULAR: "Andika-Regular.ttf", _BOLD: "Andika-Bold.ttf"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequ
     digest = hashlib.sha256(settings.model_dump_json().encode())
     typefaces = (settings.type.title, settings.type.body, settings.type.speech)
     faces, unread = {}, []
-    for name in dict.fromkeys([*(face.font for face in typefaces), *manuscript.fonts, *_SPARES]):
+    for name in dict.fromkeys([*(face.font for face in typefaces), *manuscript.fonts, *_SPARES.values()]):
         try:
             data = read(name) if name in manuscript.fonts else read_font(name, read)
             faces[name] = Face.parse(data, name)
@@ -77,9 +79,6 @@ def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequ
         if faces[name] not in used
     )
     return Layout(screen, printed, aspects, digest.hexdigest(), notes)
-
-
-_SPARES = ("Andika-Bold.ttf", "Andika-Regular.ttf")
 
 
 def _page(trim: tuple[float, float]) -> Box:
@@ -108,12 +107,11 @@ def _styles(
     """The title, body and speech styles, each with a font for every character that it may have to print."""
     passages = [(place, set(tidy(text))) for place, text in manuscript.passages()]
     everything = set(" 0123456789").union(*(characters for _, characters in passages))
+    roles = zip(typefaces, (passages[0][1] | {" "}, everything, everything), (_BOLD, _REGULAR, _REGULAR), strict=True)
     styles = []
-    for typeface, characters, spare in zip(
-        typefaces, (passages[0][1] | {" "}, everything, everything), (_SPARES[0], _SPARES[1], _SPARES[1]), strict=True
-    ):
-        stack = [faces[name] for name in (typeface.font, *manuscript.fonts, spare)]
-        chosen = choose_faces(characters, stack, manuscript.language)
+    for typeface, characters, weight in roles:
+        stack = [faces[name] for name in (typeface.font, *manuscript.fonts, _SPARES[weight])]
+        chosen = choose_faces(characters, stack, manuscript.language, weight)
         sizes = typeface.size, typeface.minimum, typeface.leading
         styles.append(Style(chosen, *sizes, manuscript.language, manuscript.right_to_left))
     for (place, characters), users in zip(passages, [styles, *[styles[1:]] * (len(passages) - 1)], strict=True):

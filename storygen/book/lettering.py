@@ -8,23 +8,23 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import Image
 
-from storygen.book.framing import WHOLE, cut
+from storygen.book.framing import WHOLE
 from storygen.book.geometry import BUBBLE_POWER, Box, Outline, Point, oval, rounded
 from storygen.book.placement import Floats, Scenery, Spot, place
-from storygen.book.plan import Design, Frame, Shape, Text
+from storygen.book.plan import MOST_CENTRED_LINES, Design, Frame, Shape, Text
 from storygen.records import Mask
 
-_GRID = 96
+GRID = 96
 _LEGIBLE = 4.5
 """The contrast ratio that WCAG asks of body text."""
 
 
 def letter(
-    design: Design, frame: Frame, window: Box, preview: Image.Image, masks: Mapping[str, Mask], cast: tuple[str, ...]
+    design: Design, frame: Frame, window: Box, view: Image.Image, masks: Mapping[str, Mask], cast: tuple[str, ...]
 ) -> list[Shape | Text]:
-    """Shapes and then texts, so that no outline is ever drawn over a word."""
+    """Shapes and then texts, so that no outline covers a word. `view` is the frame's picture, GRID pixels square."""
     colours, comic = design.template.colours, design.template.panels is not None
-    light = _luminance(np.asarray(cut(preview, window, (_GRID, _GRID))))
+    light = _luminance(np.asarray(view))
     figures = {name: _in_window(mask, window) for name, mask in masks.items()}
     scenery = _scenery(frame.box, light, figures, cast)
     spots = place(frame.balloons, frame.zones, scenery, design.manuscript.right_to_left, comic)
@@ -41,33 +41,33 @@ def letter(
             ink = bare
         else:
             shapes.append(Shape(rounded(box, 0.7 * size), colours.caption))
-        centred = balloon.speaker is not None or (not comic and len(balloon.block.lines) <= 6)
+        centred = balloon.speaker is not None or (not comic and len(balloon.block.lines) <= MOST_CENTRED_LINES)
         texts.append(Text.inside(balloon.block, box, ink, centred))
     return [*shapes, *texts]
 
 
 def _in_window(mask: Mask, window: Box) -> Mask:
     """A mask on the frame's grid."""
-    steps = (np.arange(_GRID) + 0.5) / _GRID
+    steps = (np.arange(GRID) + 0.5) / GRID
     rows, columns = (
         np.clip(np.floor((start + steps * length) * cells), -1, cells).astype(int) + 1
         for start, length, cells in zip(window[1::-1], (window.height, window.width), mask.shape, strict=True)
     )
-    return np.pad(mask, 1)[np.ix_(rows, columns)]
+    return np.asarray(np.pad(mask, 1)[np.ix_(rows, columns)])
 
 
 def _scenery(box: Box, light: Floats, figures: Mapping[str, Mask], cast: tuple[str, ...]) -> Scenery:
     """A character whose mask says nothing is taken to stand in the middle, where illustrators put them."""
-    subject, heads = np.zeros((_GRID, _GRID)), {}
+    subject, heads = np.zeros((GRID, GRID)), {}
     for name in dict.fromkeys([*figures, *cast]):
         mask = figures.get(name)
         if mask is None or not mask.any():
             middle = (cast.index(name) + 0.5) / len(cast) if name in cast else 0.5
-            mask = np.zeros((_GRID, _GRID), bool)
+            mask = np.zeros((GRID, GRID), bool)
             _cells(mask, Box(middle - 0.15, 0.3, middle + 0.15, 0.85))[:] = True
         rows, columns = np.nonzero(mask)
         upper = rows <= np.quantile(rows, 0.45)
-        x, y = (columns[upper].mean() + 0.5) / _GRID, (np.quantile(rows, 0.3) + 0.5) / _GRID
+        x, y = (columns[upper].mean() + 0.5) / GRID, (np.quantile(rows, 0.3) + 0.5) / GRID
         heads[name] = box.part(float(x), float(y), 1, 1)[:2]
         halo = np.lib.stride_tricks.sliding_window_view(np.pad(mask, 4), (9, 9)).mean((2, 3))
         weight = np.maximum(mask, halo)
@@ -77,7 +77,7 @@ def _scenery(box: Box, light: Floats, figures: Mapping[str, Mask], cast: tuple[s
 
 
 def _cells(grid: np.ndarray, share: Box) -> np.ndarray:
-    left, top, right, bottom = (edge * _GRID for edge in share.within(WHOLE))
+    left, top, right, bottom = (edge * GRID for edge in share.within(WHOLE))
     return grid[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]
 
 
@@ -103,7 +103,8 @@ def _tip(spot: Spot, others: list[Box], scenery: Scenery, figures: Mapping[str, 
     target = scenery.heads.get(spot.balloon.speaker or "")
     if target is None:
         exits = [(frame.left, y + size), (frame.right, y + size), (x, frame.top), (x, frame.bottom)]
-        target = min(exits, key=lambda end: _reach(box, end) < 1.25 or math.dist(end, (x, y)) / frame.width / 2)
+        blocked = {end for end in exits for box in others if _between((x, y), end).overlaps(box)}
+        target = min(exits, key=lambda end: (end in blocked, math.dist(end, (x, y)) * (1.5 if end[0] == x else 1)))
     length = max(math.dist((x, y), target), 1e-6)
     step = ((target[0] - x) / length, (target[1] - y) / length) if length > 1 else (0.0, 1.0)
     edge = 1 / _reach(box, (x + step[0], y + step[1]))
@@ -119,6 +120,11 @@ def _tip(spot: Spot, others: list[Box], scenery: Scenery, figures: Mapping[str, 
             break
         tip = ahead
     return tip
+
+
+def _between(start: Point, end: Point) -> Box:
+    (left, right), (top, bottom) = (sorted(pair) for pair in zip(start, end, strict=True))
+    return Box(left, top, right, bottom).grown(1)
 
 
 def _reach(box: Box, point: Point) -> float:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from storygen.book.geometry import INCH, Box, Point, oval, star
 from storygen.book.plan import BLEED, Design, Frame, Shape, Sheet, Text
 from storygen.book.typeset import Block, Style, tidy
@@ -35,16 +33,16 @@ def front_cover(design: Design, problems: list[str]) -> Sheet:
         return Sheet(colours.cover, tuple(_heading(design, safe, colours.cover_ink, problems)), bookmark="Cover")
     wide = page.width > 1.15 * page.height
     if wide:
-        picture = page.part(0.38, 0, 1, 1)
+        picture = page.part(0.4, 0, 1, 1)
         room = safe._replace(right=picture.left - 0.1 * INCH)
     else:
         picture = page.part(0, 0.28, 1, 1)
-        room = safe._replace(bottom=picture.top)
+        room = safe._replace(bottom=picture.top - 0.05 * INCH)
     items: list[Shape | Text | Frame] = [Frame(picture, leaf)]
-    for depth, colour in ((5, colours.cover_ink), (0, colours.cover)):
+    for depth, colour in ((4, colours.cover_ink), (0, colours.cover)):
         length, edge = (page.height, picture.left) if wide else (page.width, picture.top)
         along = [-BLEED + (length + 2 * BLEED) * step / 96 for step in range(97)]
-        curve = [(at, edge + depth + 3 + 0.035 * length * max(0, math.sin(math.pi * at / length))) for at in along]
+        curve = [(at, edge + depth + 1 + 0.06 * length * (2 * at / length - 1) ** 2) for at in along]
         band = [*curve, (along[-1], -BLEED), (-BLEED, -BLEED)]
         items.append(Shape(tuple((y, x) if wide else (x, y) for x, y in band), colour))
     return Sheet(colours.cover, (*items, *_heading(design, room, colours.cover_ink, problems)), bookmark="Cover")
@@ -90,16 +88,22 @@ def vignette_page(design: Design) -> Sheet:
     return Sheet(colours.paper, _portrait(Box.around(design.page.centre, side, side), colours.accent))
 
 
+def blank_page(design: Design) -> Sheet:
+    """A page that makes up a printer's count. It has a small ornament, since long runs of empty pages are refused."""
+    colours = design.template.colours
+    return Sheet(colours.paper, tuple(ornament(design.page.centre, 6, blend(colours.paper, colours.accent, 0.4))))
+
+
 def endpaper(design: Design) -> Sheet:
     colours, page = design.template.colours, design.page
-    ground = blend(colours.paper, colours.cover, 0.14)
+    ground = blend(colours.cover, colours.paper, 0.1)
     columns, rows = round(page.width / 68), round(page.height / 58)
     stars = [
         Shape(
             star(
                 (page.width * (column + row % 2 / 2) / columns, page.height * (row + 0.5) / rows), 8, row + 2 * column
             ),
-            blend(ground, colours.accent, 0.5) if (row + 2 * column) % 5 == 0 else colours.paper,
+            colours.cover_ink if (row + 2 * column) % 5 == 0 else blend(ground, colours.paper, 0.18),
         )
         for row in range(rows)
         for column in range(columns + 1)

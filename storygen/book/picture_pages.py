@@ -8,7 +8,7 @@ from storygen.book.balloons import fit_balloons
 from storygen.book.geometry import INCH, Box, rounded
 from storygen.book.manuscript import dialogue
 from storygen.book.matter import ornament, vignette_page
-from storygen.book.plan import Design, Frame, Shape, Sheet, Text
+from storygen.book.plan import MOST_CENTRED_LINES, Design, Frame, Shape, Sheet, Text
 from storygen.book.template import PageLayout
 from storygen.book.typeset import Block, tidy
 
@@ -16,7 +16,6 @@ _LETTERED_SHARE = 0.42
 """The most of a picture's height that words may take."""
 _COMFORTABLE = 0.8
 """A page that names no layout takes another if its type would shrink below this share of the full size."""
-_MOST_CENTRED_LINES = 6
 
 
 def picture_pages(design: Design, first: int, problems: list[str]) -> list[Sheet]:
@@ -93,7 +92,7 @@ def _sheet(design: Design, index: int, layout: PageLayout, number: int, carried:
         room = placed(layout.text).within(design.live(number + side).moved(lefts[side]))
         block, words = _flow(design, words, room, carried is not None)
         if block:
-            items.append(Text.inside(block, room, colours.ink, len(block.lines) <= _MOST_CENTRED_LINES))
+            items.insert(0, Text.inside(block, room, colours.ink, len(block.lines) <= MOST_CENTRED_LINES))
         alone = not (layout.picture and placed(layout.picture).overlaps(design.page.moved(lefts[side])))
         height = block.height if block else -2 * design.body.size
         if alone and not words and height + 5 * design.body.size < room.height:

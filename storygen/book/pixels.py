@@ -11,7 +11,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from storygen.book.framing import cut
-from storygen.book.geometry import INCH, Box
+from storygen.book.geometry import INCH, Box, bled
 from storygen.book.plan import Page, Photo
 
 
@@ -37,8 +37,7 @@ class Developer:
 
     def develop(self, photo: Photo, page: Page, paper: Box) -> Jpeg:
         """`paper` is the page with any bleed. A photo that touches the trim runs on to the paper's edge."""
-        edges = zip(photo.box, page.box, paper, (-1, -1, 1, 1), strict=True)
-        box = Box(*(bled if (edge - trim) * outward > -0.01 else edge for edge, trim, bled, outward in edges))
+        box = bled(photo.box, page.box, paper)
         image = self.open(photo.path)
         dpi = min(max(true_dpi(photo, image), self.least), self.most)
         width, height = (max(1, int(length / INCH * dpi + 0.999)) for length in (box.width, box.height))

@@ -41,7 +41,8 @@ class Scenery:
         x = np.clip(np.rint((boxes[:, 0::2] - self.box.left) / self.box.width * columns), 0, columns).astype(int)
         y = np.clip(np.rint((boxes[:, 1::2] - self.box.top) / self.box.height * rows), 0, rows).astype(int)
         sums: Floats = table[y[:, 1], x[:, 1]] - table[y[:, 0], x[:, 1]] - table[y[:, 1], x[:, 0]]
-        return sums + table[y[:, 0], x[:, 0]]
+        sums += table[y[:, 0], x[:, 0]]
+        return sums
 
 
 def place(
@@ -80,16 +81,21 @@ def _candidates(
                 across, down = (grid.ravel() for grid in np.meshgrid(steps, steps))
                 cost = 0.3 * down
             else:
-                rows = [0, 1] if comic else [0, 0.25, 0.5, 1]
+                rows = [0] if not alone else [0, 1] if comic else [0, 0.5, 1]
                 across, down = (grid.ravel() for grid in np.meshgrid([0, 1] if comic else [0, 0.5, 1], rows))
                 side = np.abs(across - (float(right_to_left) if comic else 0.5))
-                cost = 0.12 * side + (0.05 if alone else 0.5) * down + 0.1 * (down % 1 > 0)
+                cost = 0.12 * side + 0.05 * down + 0.1 * (down % 1 > 0)
             left, top = zone.left + across * (zone.width - width), zone.top + down * (zone.height - height)
             found.append(np.stack([left, top, left + width, top + height], 1))
-            costs.append(cost + 0.04 * abs(len(shape.block.lines) - len(balloon.block.lines)))
+            costs.append(
+                cost + (0.05 if balloon.speaker else 0.2) * abs(len(shape.block.lines) - len(balloon.block.lines))
+            )
             shapes += [shape] * len(left)
     boxes, cost = np.concatenate(found), np.concatenate(costs)
     cost += 25 * scenery.totals(scenery.subject, boxes) / max(scenery.subject.sum(), 1)
+    if balloon.speaker is not None:  # Leave room for the tail.
+        wider = boxes + 1.2 * balloon.block.size * np.array([-1, -1, 1, 1])
+        cost += 6 * scenery.totals(scenery.subject, wider) / max(scenery.subject.sum(), 1)
     area = np.maximum(scenery.totals(np.ones_like(scenery.detail), boxes), 1)
     cost += (1 if comic or balloon.speaker else 6) * scenery.totals(scenery.detail, boxes) / area
     if head := scenery.heads.get(balloon.speaker or ""):
@@ -115,16 +121,14 @@ def _clashes(balloon: Balloon, boxes: Floats, spots: Sequence[Spot], scenery: Sc
         near = box.grown(earlier.gap)
         apart = (left >= near.right) | (right <= near.left) | (top >= near.bottom) | (bottom <= near.top)
         onward = right <= box.left if right_to_left else left >= box.right
-        later = np.where(onward, top >= box.top - 1e-6, top >= box.top + 0.8 * box.height)
-        if earlier.speaker is not None or box.top < scenery.box.centre[1]:
-            apart &= later
-        cost[~apart] = np.inf
+        later = np.where(onward, top >= box.top - 1e-6, top >= box.bottom)
+        cost[~(apart & later)] = np.inf
         if theirs := scenery.heads.get(earlier.speaker or ""):
             for x, y in np.linspace(box.centre, theirs, 8):
-                cost += 0.25 * ((left < x) & (x < right) & (top < y) & (y < bottom))
+                cost += 0.6 * ((left < x) & (x < right) & (top < y) & (y < bottom))
         if head:
             for x, y in np.linspace((boxes[:, :2] + boxes[:, 2:]) / 2, head, 8).transpose(0, 2, 1):
-                cost += 0.25 * ((box.left < x) & (x < box.right) & (box.top < y) & (y < box.bottom))
+                cost += 0.6 * ((box.left < x) & (x < box.right) & (box.top < y) & (y < box.bottom))
     return cost
 
 

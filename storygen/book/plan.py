@@ -14,6 +14,7 @@ from storygen.book.template import Template
 from storygen.book.typeset import Block, Line, Style
 
 BLEED = 0.125 * INCH
+MOST_CENTRED_LINES = 6
 _BASELINE = 0.32
 """How far a baseline lies below the middle of its line, in ems."""
 
@@ -146,12 +147,14 @@ class Design:
         )
 
     def folio(self, number: int) -> Text | None:
-        """The page's number, in the bottom outer corner."""
+        """The page's number, in the bottom outer corner or, in a comic, the middle."""
         safe = self.safe(number)
         block = self.body.wrap(str(number), self.folio_size, safe.width)
         if not (block and self.template.page_numbers):
             return None
         box = Box(safe.right - block.width, safe.bottom - block.height, safe.right, safe.bottom)
-        if not self.on_the_right(number):
+        if self.template.panels:
+            box = box.moved((safe.left - box.left) / 2)
+        elif not self.on_the_right(number):
             box = box.moved(safe.left - box.left)
         return Text(block, box, self.template.colours.accent)

@@ -10,9 +10,10 @@ from PIL import Image
 from storygen.book.compose import Composer
 from storygen.book.geometry import INCH, Box
 from storygen.book.manuscript import label
+from storygen.book.matter import blank_page
 from storygen.book.pdf import Pdf, open_pdf
 from storygen.book.pixels import Developer, true_dpi
-from storygen.book.plan import BLEED, Design, Page, Photo, Sheet, Text
+from storygen.book.plan import BLEED, Design, Page, Photo, Text
 from storygen.book.typeset import tidy
 from storygen.book.vendors import SPINE_TEXT_PAGES, VENDORS
 
@@ -27,8 +28,8 @@ def write_print(
     plan, vendor = composer.plan, VENDORS[name]
     design, count = plan.design, vendor.bound_pages(plan.page_count)
     developer = Developer(enlarged or composer.studio.open, DPI, DPI, quality=92, full_colour=True)
-    blanks = [Sheet("#ffffff")] * (count - plan.page_count)
-    resolutions = []
+    blanks = [blank_page(design)] * (count - plan.page_count)
+    resolutions: list[float] = []
 
     def measure(page: Page) -> Page:
         photos = [item for item in page.items if isinstance(item, Photo)]

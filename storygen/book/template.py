@@ -112,8 +112,8 @@ class Template(_Section):
         if self.margin > min(self.trim + (self.lulu_trim or ())) / 4:
             raise ValueError("margin is more than a quarter of the page")
         if self.panels:
-            if self.layouts or self.rhythm or self.tint:
-                raise ValueError("a template with `panels` is a comic, which has no `layouts`, `rhythm` or `tint`")
+            if self.layouts or self.rhythm:
+                raise ValueError("a template with `panels` is a comic, which has no `layouts` or `rhythm`")
             return self
         if "text" not in self.layouts or self.layouts["text"].text == "over" or self.layouts["text"].pages > 1:
             raise ValueError("`layouts` needs one named `text`, with a text box on a single page")
