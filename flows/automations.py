@@ -22,6 +22,10 @@ def _related(role: str, names: Iterable[str]) -> ResourceSpecification:
     return ResourceSpecification({"prefect.resource.role": role, "prefect.resource.name": sorted(names)})
 
 
+def _move_to(state: StateType, message: str) -> ChangeFlowRunState:
+    return ChangeFlowRunState(name=None, state=state, message=message, force=False)
+
+
 def dead_worker(pools: Iterable[str]) -> AutomationCore:
     # Heartbeats carry the work pool's name, and not the deployment's.
     alive = _events("Pending", "Submitting", "Running", "heartbeat")
@@ -37,7 +41,7 @@ def dead_worker(pools: Iterable[str]) -> AutomationCore:
             posture=Posture.Proactive,
             within=SILENCE,
         ),
-        actions=[ChangeFlowRunState(state=StateType.CRASHED, message="No heartbeat: its worker is presumed dead.")],
+        actions=[_move_to(StateType.CRASHED, "No heartbeat: its worker is presumed dead.")],
     )
 
 
@@ -55,5 +59,5 @@ def crashed_run(flows: Iterable[str]) -> AutomationCore:
             posture=Posture.Reactive,
             within=timedelta(days=7),
         ),
-        actions=[ChangeFlowRunState(state=StateType.SCHEDULED, message="Resuming after a crash.")],
+        actions=[_move_to(StateType.SCHEDULED, "Resuming after a crash.")],
     )

@@ -13,15 +13,15 @@ from uuid import UUID, uuid4
 
 import httpx
 from prefect import flow, get_run_logger
-from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.deployments import run_deployment
-from prefect.states import State
 from pydantic import Field
 
-from ..errors import StoreError
-from ..pipeline import Job, Options, assemble, published
+from storygen.errors import StoreError
+from storygen.pipeline import Job, Options, assemble, published
+
 from .automations import ATTEMPTS
-from .orders import Planner, take_orders, without_requests
+from .orders import Planner, fingerprint, take_orders, without_requests
 from .parameters import Formats, Fresh, Model, Out, Preset
 from .report import Bar, Report, explain
 from .runs import has_live_children, read_runs, step
@@ -29,7 +29,7 @@ from .shard import HOPELESS, draw_shard
 from .shards import Need, Piece, make_shards
 
 POLL_SECONDS = 2.0
-_NO_TRACE = "its pictures are not in the store. Was the story edited meanwhile, and do all workers see the same store?"
+_NO_TRACE = "its pictures are not in the store. Does the story keep changing, or a worker see another store or model?"
 
 
 @flow(name="storygen-batch", persist_result=False)
@@ -51,17 +51,16 @@ def render_batch(
 
 
 class Batch:
-    def __init__(self, orders: dict[str, str], options: Options, report: Report) -> None:
+    def __init__(self, orders: dict[str, Job], options: Options, report: Report) -> None:
         self._open = dict(orders)
         self._options = options
         self._report = report
-        self._jobs: dict[str, Job] = {}
         self._setbacks: dict[str, str] = {}
         self._bar = Bar()
 
     def run(self, shard_pages: int) -> None:
         for attempt in range(1, ATTEMPTS + 1):
-            needs = self._advance(self._open)
+            needs = self._advance(self._open, reread=attempt > 1)
             # At the last attempt each book is alone, so one that kills its process takes no other with it.
             self._draw(make_shards(needs, shard_pages, share=attempt < ATTEMPTS))
         for name in list(self._open):
@@ -72,15 +71,17 @@ class Batch:
         if self._open.pop(name, None):
             self._report.fail(name, message)
 
-    def _advance(self, names: Iterable[str]) -> list[Need]:
-        """Read these stories as they are now, and finish each book that can be. Returns what the others lack."""
+    def _advance(self, names: Iterable[str], *, reread: bool) -> list[Need]:
+        """Finish each of these books that can be, from its story as it is now. Returns what the others lack."""
         planner, needs = Planner(self._options), []
         for name in [name for name in names if name in self._open]:
             try:
-                job = self._jobs[name] = planner.job(self._open[name], name)
+                if reread:
+                    self._open[name] = planner.job(self._open[name].file.url, name)
+                job = self._open[name]
                 if job.up_to_date():
                     self._report.unchanged.append(published(job))
-                elif need := _need(job, self._open[name]):
+                elif need := _need(job):
                     needs.append(need)
                     continue
                 else:
@@ -105,7 +106,7 @@ class Batch:
                     raise
                 get_run_logger().warning("The Prefect server is not answering. Trying again.")
             left = [*waiting.values(), *running.values()]
-            self._advance(sorted(busy - _books(left)))
+            self._advance(sorted(busy - _books(left)), reread=True)
             busy, done = _books(left), total - sum(map(_size, left))
             self._bar.show(done, total, f"{done} of {total} pages")
             if busy:
@@ -122,7 +123,7 @@ class Batch:
 
     def _may_start(self, piece: Piece) -> bool:
         with suppress(StoreError):
-            return not piece.follows or (piece.book in self._open and not self._jobs[piece.book].missing_references())
+            return not piece.follows or (piece.book in self._open and not self._open[piece.book].missing_references())
         return False
 
     def _submit(self, shard: list[Piece], key: UUID) -> UUID:
@@ -155,13 +156,10 @@ class Batch:
             get_run_logger().warning("%s: %s", name, self._setbacks[name])
 
 
-def _need(job: Job, story: str) -> Need | None:
+def _need(job: Job) -> Need | None:
     pages, references = job.missing_pages(), job.missing_references()
-    if not pages and not references:
-        return None
-    return Need(
-        Piece(story=story, book=job.name, inputs=job.inputs, pages=pages), len(references), job.model, job.divisible
-    )
+    piece = Piece(story=job.file.url, book=job.name, fingerprint=fingerprint(job), pages=pages)
+    return Need(piece, len(references), job.source, job.divisible) if pages or references else None
 
 
 def _books(shards: Iterable[list[Piece]]) -> set[str]:

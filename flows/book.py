@@ -4,11 +4,12 @@ from functools import partial
 from typing import Annotated, Any
 
 from prefect import flow
-from prefect.states import State
+from prefect.client.schemas.objects import State
 from pydantic import Field, PositiveInt
 
-from ..pipeline import Options, Studio, published, render_job
-from .orders import Planner, take_orders, without_requests
+from storygen.pipeline import Options, Studio, published, render_job
+
+from .orders import take_orders
 from .parameters import Formats, Fresh, Model, Out, Preset
 from .report import Bar, Report, explain
 from .runs import step
@@ -26,10 +27,9 @@ def render_book(
 ) -> State[Any]:
     """Draws, scores, assembles and stores one book on one worker."""
     options = Options(out=out, model=model, preset=preset, formats=formats, redraw=redraw, fresh=fresh)
-    report, bar, studio, planner = Report(), Bar(), Studio(), Planner(without_requests(options))
-    for name, url in take_orders([story], options, report).items():
+    report, bar, studio = Report(), Bar(), Studio()
+    for name, job in take_orders([story], options, report).items():
         try:
-            job = planner.job(url, name)
             if job.up_to_date():
                 report.unchanged.append(published(job))
             else:

@@ -11,13 +11,14 @@ from prefect.client.schemas.actions import DeploymentScheduleCreate, WorkPoolCre
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectAlreadyExists
-from prefect.flows import load_flow_from_entrypoint
+from prefect.flows import Flow, load_flow_from_entrypoint
 from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 from prefect.workers.process import ProcessWorker
 from pydantic import ValidationError
 
-from ..errors import InputError, StorygenError
+from storygen.errors import InputError, StorygenError
+
 from . import automations
 from .batch import render_batch
 from .book import render_book
@@ -67,7 +68,8 @@ def _create_pool(client: SyncPrefectClient, name: str) -> None:
 
 
 def _deployment(spec: Any, defaults: dict[str, Any], cron: str | None, timezone: str | None) -> RunnerDeployment:
-    flow, pool = load_flow_from_entrypoint(spec["entrypoint"]), spec["work_pool"]
+    flow: Flow[..., Any] = load_flow_from_entrypoint(spec["entrypoint"])
+    pool = spec["work_pool"]
     try:
         schedules = [
             DeploymentScheduleCreate(

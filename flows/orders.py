@@ -1,11 +1,15 @@
 """From the locations that a run was given to the books that it must make."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..errors import InputError, StorygenError
-from ..pipeline import Job, Options, plan
-from ..store import StoryFile, find_stories, name_clashes, open_store, stories_at
+from prefect import get_run_logger
+
+from storygen.errors import InputError, StorygenError
+from storygen.pipeline import Job, Options, plan
+from storygen.store import StoryFile, find_stories, name_clashes, open_store, stories_at
+
 from .parameters import require_shared
 from .report import Report, explain
 from .runs import label, this_run
@@ -29,6 +33,11 @@ class Planner:
         return self._jobs[story][book]
 
 
+def fingerprint(job: Job) -> str:
+    """Changes with what a page number or a reference stands for, and not with the printed text."""
+    return hashlib.sha256(repr((job.prompts, [slot.key for slot in job.character_slots.values()])).encode()).hexdigest()
+
+
 def _find(locations: Sequence[str], report: Report) -> list[StoryFile]:
     files: dict[str, StoryFile] = {}
     for location in locations:
@@ -48,8 +57,8 @@ def _without_clashes(books: list[tuple[str, StoryFile]], report: Report) -> list
     return [(name, file) for name, file in books if name not in clashes]
 
 
-def take_orders(locations: Sequence[str], options: Options, report: Report) -> dict[str, str]:
-    """Each sound book's name, with its story's URL. The rest are reported, and do not stop these.
+def take_orders(locations: Sequence[str], options: Options, report: Report) -> dict[str, Job]:
+    """The job of each sound book, by name. The rest are reported, and do not stop these.
 
     A request to redraw is recorded in the store here, once: a run that resumes after a crash must not repeat it.
     """
@@ -70,11 +79,13 @@ def take_orders(locations: Sequence[str], options: Options, report: Report) -> d
             report.fail(file.name, explain(error))
 
     orders, requested = {}, options != without_requests(options) and _STARTED not in this_run().labels
-    for name, file in _without_clashes(books, report):
+    for name, _ in _without_clashes(books, report):
         try:
+            for notice in jobs[name].notices:
+                get_run_logger().warning("%s", notice)
             if requested:
                 jobs[name].start()
-            orders[name] = file.url
+            orders[name] = replace(jobs[name], options=without_requests(options))
         except Exception as error:
             report.fail(name, explain(error))
     label(_STARTED, "yes")

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..errors import InputError
-from ..store import is_absolute
+from storygen.errors import InputError
+from storygen.store import is_absolute
 
 Out = Annotated[str, Field(description="s3://bucket/prefix, or the absolute path of a folder that all workers share.")]
 Model = Annotated[str | None, Field(description="Replaces each story's model: a hub id, or a path on the workers.")]

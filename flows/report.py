@@ -9,10 +9,11 @@ from typing import Any
 import httpx
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_progress_artifact, update_progress_artifact
-from prefect.states import Completed, Failed, State
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
 
-from ..errors import StorygenError
-from ..pipeline import Book, Progress
+from storygen.errors import StorygenError
+from storygen.pipeline import Book, Progress
 
 _SECONDS_BETWEEN_UPDATES = 2.0
 _FAILURES_IN_STATE = 5

@@ -4,11 +4,13 @@ from functools import partial
 from typing import Any
 
 from prefect import flow, get_run_logger
-from prefect.states import Completed, Failed, State
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
 
-from ..errors import InputError, ModelError
-from ..pipeline import Options, Studio, draw
-from .orders import Planner
+from storygen.errors import InputError, ModelError
+from storygen.pipeline import Options, Studio, draw
+
+from .orders import Planner, fingerprint
 from .parameters import Formats, Model, Out, Preset
 from .report import Bar, explain
 from .runs import label, step
@@ -29,9 +31,9 @@ def draw_shard(
     for piece in pieces:
         try:
             job = planner.job(piece.story, piece.book)
-            if job.inputs != piece.inputs:
+            if fingerprint(job) != piece.fingerprint:
                 # Its page numbers may have moved, and every shard of the book would draw the new references.
-                logger.warning("%s changed after the batch read it, so the batch will plan it again.", piece.story)
+                logger.warning("%s or its model is not as the batch saw it, so the batch will plan again.", piece.story)
                 continue
             drawn += step("draw", job.name, partial(draw, job, studio, piece.pages, bar.follow))
         except Exception as error:

@@ -1,17 +1,17 @@
 """Splitting the pages that are missing into shards, each long enough to repay a model load."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 
 class Piece(BaseModel):
-    """Some pages of one book. `inputs` is its fingerprint, by which a shard knows that the story was edited since."""
+    """Some pages of one book. By the fingerprint, a shard knows that the story was edited since."""
 
     story: str
     book: str
-    inputs: str
+    fingerprint: str
     pages: list[int]
     follows: bool = False
     """Whether this piece must wait until another has stored the book's references."""
@@ -23,7 +23,7 @@ class Need:
 
     piece: Piece
     references: int
-    model: str
+    model: Hashable
     divisible: bool
 
 
@@ -43,7 +43,7 @@ def make_shards(needs: Iterable[Need], size: int, *, share: bool) -> list[list[P
     """
     long: list[list[Piece]] = []
     short: list[list[Piece]] = []
-    filling: dict[str, tuple[list[Piece], int]] = {}
+    filling: dict[Hashable, tuple[list[Piece], int]] = {}
     for need in needs:
         if need.divisible and len(need.piece.pages) >= 2 * size:
             long += _split(need, size)

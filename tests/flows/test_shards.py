@@ -4,7 +4,9 @@ from storygen.flows.shards import Need, Piece, make_shards
 
 
 def need(name, pages, references=1, model="mini", divisible=True):
-    return Need(Piece(story=name, book=name, inputs="", pages=list(range(1, pages + 1))), references, model, divisible)
+    return Need(
+        Piece(story=name, book=name, fingerprint="", pages=list(range(1, pages + 1))), references, model, divisible
+    )
 
 
 def books(shards):
