@@ -80,15 +80,17 @@ def _unit(tensor: torch.Tensor) -> Array:
 
 
 class Dino:
+    """Sees the whole picture, where the checkpoint's own processor would crop a character at the side."""
+
     def __init__(self, checkpoints: Checkpoints, device: str) -> None:
         self.network = Network(checkpoints.dinov2, "Dinov2Model", "BitImageProcessorPil", device)
         self.name = self.network.name
 
     def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
-        return {"dinov2": _unit(self.network.model(**self.network.inputs(image)).pooler_output[0])}
+        return dict(zip(("dinov2", "grid"), self.tokens(image, 16), strict=True))
 
     def tokens(self, image: Image, side: int) -> tuple[Array, Array]:
-        """The class token and the side x side grid of patch tokens, for the uncropped picture."""
+        """The class token, and the side x side grid of patch tokens."""
         pixels = side * self.network.model.config.patch_size
         inputs = self.network.inputs(image, size={"height": pixels, "width": pixels}, do_center_crop=False)
         tokens = _unit(self.network.model(**inputs).last_hidden_state[0])

@@ -1,20 +1,57 @@
-"""Decides which pages are wrong, by comparing each with its references and with the rest of its book."""
+"""Decides which pages are wrong, by comparing each with its references and with the rest of its book.
 
-from collections.abc import Mapping, Sequence
+Every check gives a severity: a measurement over its limit, so that more than 1 is a fault.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from storygen.scoring.palette import palette_distance
-from storygen.scoring.reading import Figure, Reading
+from storygen.scoring import signals
+from storygen.scoring.reading import Reading
+from storygen.scoring.signals import Features
 
-BLANK = 0.01
+BLANK_CONTRAST = 0.01
+ECHO = 0.8
+SCENE_MISS = 0.75
+CERTAIN = 100.0
+DOUBT = 0.8
+"""A page with a severity above this passes, and is still worth a spare try."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A distance to the reference, whose limit is `slack` plus `factor` times what the book's good pages reach."""
+
+    distance: Callable[[Features, Features], float | None]
+    slack: float
+    factor: float
+    ceiling: float  # Beyond this a page is wrong even if the whole book is like it.
+    fault: str
+
+    def limit(self, book: Sequence[float]) -> float:
+        return min(self.ceiling, self.slack + self.factor * float(np.quantile(book, 0.25, method="lower")))
+
+
+COMPARISONS = {
+    "colours": Comparison(signals.colours, 0.04, 2, 0.35, "{}'s colours differ from the reference"),
+    "shape": Comparison(signals.shape, 0.07, 2, 0.7, "{} looks like a different character"),
+    "details": Comparison(signals.details, 0.12, 1.5, 1, "{}'s clothes or markings differ from the reference"),
+}
+
+
+class Finding(NamedTuple):
+    check: str
+    severity: float
+    fault: str
 
 
 @dataclass(frozen=True)
 class Verdict:
     score: float
-    """0 to 1, higher is better. Among the pages of one review, a try that passed is above every try that did not."""
+    """0 to 1, and under 0.5 exactly when there is a fault. Scores from one `review` can be compared."""
     faults: tuple[str, ...] = ()
 
     @property
@@ -22,47 +59,72 @@ class Verdict:
         return not self.faults
 
 
-def _distances(figure: Figure, reference: Figure) -> dict[str, float]:
-    page, model = figure.features, reference.features
-    if not page or not model:
-        return {}
-    found = {"colours": palette_distance(page["palette"], model["palette"], page["light"] / model["light"])}
-    if "cutout" in page and "cutout" in model:
-        found["looks"] = 1 - float(page["cutout"] @ model["cutout"])
-    return found
+def _score(severity: float) -> float:
+    return 1 / (1 + severity**2)
 
 
-def review_reference(reading: Reading) -> Verdict:
-    """Judge a picture by itself."""
-    if reading.contrast < BLANK:
-        return Verdict(0.0, ("the picture is blank",))
-    faults = tuple(f"{name} is missing" for name, figure in reading.figures.items() if not figure.features)
-    return Verdict(0.0 if faults else 1.0, faults)
+def verdict(findings: Sequence[Finding]) -> Verdict:
+    faults = dict.fromkeys(finding.fault for finding in findings if finding.severity > 1)
+    return Verdict(_score(max((finding.severity for finding in findings), default=0.0)), tuple(faults))
+
+
+def _echo(features: Features, reference: Features) -> float:
+    """A reference that repeats itself, as a field of flowers does, raises the limit for its pages."""
+    limit = max(ECHO, (1 + float(reference.get("echo", 0))) / 2)
+    return (1 - limit) / max(1 - float(features.get("echo", 0)), 1e-3)
+
+
+def _character(name: str, page: Reading, reference: Features, severities: Mapping[str, float]) -> Iterator[Finding]:
+    figure = page.figures[name]
+    if not figure.mask.any():
+        yield Finding("missing", CERTAIN, f"{name} is missing")
+        return
+    echo = _echo(figure.features, reference)
+    absent = echo > 1 and severities.get("shape", 0) > 2
+    missing = f"{name} is missing, or was looked for in the background"
+    doubled = f"{name} appears more than once" if "shape" in severities else f"{name} is doubled or missing"
+    yield Finding("echo", echo, missing if absent else doubled)
+    for check, severity in severities.items():
+        yield Finding(check, severity, missing if absent else COMPARISONS[check].fault.format(name))
+
+
+def examine(pages: Sequence[Reading], references: Mapping[str, Reading]) -> list[list[Finding]]:
+    """The result of every check on every page."""
+    models = {name: reading.figures[name].features for name, reading in references.items() if name in reading.figures}
+    severities: list[dict[str, dict[str, float]]] = [{name: {} for name in page.figures} for page in pages]
+    for name, model in models.items():
+        for check, comparison in COMPARISONS.items():
+            distances = {
+                i: distance
+                for i, page in enumerate(pages)
+                if name in page.figures
+                and (distance := comparison.distance(page.figures[name].features, model)) is not None
+            }
+            if distances:
+                limit = comparison.limit(list(distances.values()))
+                for i, distance in distances.items():
+                    severities[i][name][check] = distance / limit
+    findings = []
+    for page, cast, miss in zip(pages, severities, signals.scene_misses(pages), strict=True):
+        found = [f for name in cast for f in _character(name, page, models.get(name, {}), cast[name])]
+        found.append(Finding("scene", miss / SCENE_MISS, "the picture fits other pages' scenes better than its own"))
+        findings.append(
+            [Finding("blank", CERTAIN, "the picture is blank")] if page.contrast < BLANK_CONTRAST else found
+        )
+    return findings
 
 
 def review(pages: Sequence[Reading], references: Mapping[str, Reading]) -> list[Verdict]:
-    """One verdict for each reading, in order."""
-    distances = [
-        {
-            (name, signal): distance
-            for name, figure in page.figures.items()
-            if name in references and name in references[name].figures
-            for signal, distance in _distances(figure, references[name].figures[name]).items()
-        }
-        for page in pages
-    ]
-    usual = {key: np.median([d[key] for d in distances if key in d]) for key in set().union(*distances)}
-    verdicts = []
-    for page, found in zip(pages, distances, strict=True):
-        faults = review_reference(page).faults + tuple(
-            f"{name}'s {signal} differ from the reference"
-            for (name, signal), distance in found.items()
-            if distance > 2 * usual[name, signal] + 0.05
-        )
-        verdicts.append(Verdict((1 - max(found.values(), default=0.0) / 2) / (1 + len(faults)), faults))
-    return verdicts
+    """One verdict for each reading, in order. Pass the whole book, with any new tries."""
+    return [verdict(findings) for findings in examine(pages, references)]
+
+
+def review_reference(reading: Reading) -> Verdict:
+    """Whether a picture is blank, or its character missing or doubled."""
+    return review([reading], {})[0]
 
 
 def worst(verdicts: Sequence[Verdict], candidates: Sequence[int], budget: int) -> list[int]:
-    """Of `candidates`, which index `verdicts`, up to `budget` that are worth another try, the worst first."""
-    return sorted((i for i in candidates if not verdicts[i].passed), key=lambda i: verdicts[i].score)[: max(budget, 0)]
+    """Of `candidates`, which index `verdicts`, up to `budget` that failed or nearly did, the worst first."""
+    doubtful = (i for i in candidates if verdicts[i].score < _score(DOUBT))
+    return sorted(doubtful, key=lambda i: verdicts[i].score)[: max(budget, 0)]

@@ -2,32 +2,27 @@
 
 import numpy as np
 
-from storygen.records import Mask
 from storygen.scoring.reading import Array
 from storygen.scoring.vectors import cluster, squared_distances
 
 COLOURS = 12
 LEVELS = 8
-TOLERANCE = 0.1
+RIM = (0.05, 0.13)
+TOLERANCE = 0.08
 """Colours this far apart, in RGB from 0 to 1, count as mostly the same."""
 
 
-def foreground(pixels: Array, inside: Mask) -> tuple[Array, float]:
-    """Weigh each pixel of a coarse mask by how much rarer its colour is outside the mask.
+def palette(pixels: Array, depth: Array) -> Array:
+    """Rows of red, green, blue and share. `depth` is how far inside a coarse mask each pixel lies, and 0 outside.
 
-    Also returns the total variation distance between the colours inside and outside.
+    The mask's rim takes in some background, so a pixel there counts only if its colour is rare outside the mask.
     """
-    if inside.all():
-        return np.ones(inside.shape), 1.0
+    inside = depth > 0
     bins = np.minimum((pixels * LEVELS).astype(int), LEVELS - 1) @ LEVELS ** np.arange(3)
-    within, without = (np.bincount(bins[where], minlength=LEVELS**3) / where.sum() for where in (inside, ~inside))
-    own = within / np.maximum(within + without, 1e-9)
-    return inside * own[bins] ** 4, float(np.abs(within - without).sum() / 2)
-
-
-def palette(pixels: Array, weights: Array) -> Array:
-    """Rows of red, green, blue and share."""
-    return np.column_stack(cluster(pixels[weights > 0], weights[weights > 0], COLOURS))
+    within, without = (np.bincount(bins[at], minlength=LEVELS**3) / max(at.sum(), 1) for at in (inside, ~inside))
+    own = (within / np.maximum(within + without, 1e-9))[bins[inside]]
+    weights = np.maximum(own**4, np.interp(depth[inside], RIM, (0, 1)))
+    return np.column_stack(cluster(pixels[inside], weights, COLOURS))
 
 
 def palette_distance(page: Array, reference: Array, light: Array) -> float:

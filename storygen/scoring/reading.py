@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from storygen.errors import StorygenError
 from storygen.records import Mask
 
-Array: TypeAlias = NDArray[np.floating[Any]]
+Array: TypeAlias = NDArray[Any]
 
 FORMAT = 1
 
@@ -23,12 +23,10 @@ class Figure:
     """One character in one picture."""
 
     mask: Mask
-    distinct: float
-    """0 to 1: how far the colours inside the mask differ from those around it."""
     features: Mapping[str, Array]
-    """`palette` (rows of red, green, blue, share) and `light`; with DINOv2 also `cutout` and `parts`.
+    """`palette` and `light`; with DINOv2 also `cutout`, `patches`, `depths` and `echo`. See figure.py.
 
-    Empty if the mask is.
+    Empty if the mask is empty or covers the whole picture.
     """
 
 
@@ -52,7 +50,6 @@ class Reading:
             "figures": {
                 name: {
                     "mask": ["".join(map(str, row)) for row in figure.mask.astype(int)],
-                    "distinct": figure.distinct,
                     "features": _encode(figure.features),
                 }
                 for name, figure in self.figures.items()
@@ -70,21 +67,24 @@ class Reading:
                 "Upgrade storygen, or render with --fresh."
             )
         figures = {
-            name: Figure(np.array([list(row) for row in f["mask"]]) == "1", f["distinct"], _decode(f["features"]))
+            name: Figure(np.array([list(row) for row in f["mask"]]) == "1", _decode(f["features"]))
             for name, f in data["figures"].items()
         }
         return cls(data["contrast"], figures, _decode(data["features"]), data["checkpoints"], data["unmeasured"])
 
 
 def _encode(features: Mapping[str, Array]) -> dict[str, Any]:
-    return {
-        name: {"shape": list(array.shape), "float16": base64.b64encode(array.astype("<f2").tobytes()).decode()}
-        for name, array in features.items()
-    }
+    encoded = {}
+    for name, array in features.items():
+        dtype = "i1" if array.dtype == np.int8 else "<f2"
+        data = base64.b64encode(array.astype(dtype).tobytes()).decode()
+        encoded[name] = {"dtype": dtype, "shape": list(array.shape), "base64": data}
+    return encoded
 
 
 def _decode(features: Mapping[str, Any]) -> dict[str, Array]:
-    return {
-        name: np.frombuffer(base64.b64decode(array["float16"]), "<f2").astype(np.float32).reshape(array["shape"])
-        for name, array in features.items()
-    }
+    decoded = {}
+    for name, stored in features.items():
+        array = np.frombuffer(base64.b64decode(stored["base64"]), stored["dtype"]).reshape(stored["shape"])
+        decoded[name] = array if array.dtype == np.int8 else array.astype(np.float32)
+    return decoded

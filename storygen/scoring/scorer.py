@@ -11,7 +11,7 @@ from PIL.Image import Image
 from storygen.errors import ModelError
 from storygen.records import Picture, Prompt
 from storygen.scoring.encoders import Checkpoints, Clip, Dino, DreamSim, Pose
-from storygen.scoring.figure import measure_figure
+from storygen.scoring.figure import measure_figures
 from storygen.scoring.reading import Array, Reading
 
 
@@ -63,7 +63,7 @@ class Scorer:
         with torch.inference_mode():
             for encoder in encoders.values():
                 features |= encoder(picture.image, prompt)
-            figures = {name: measure_figure(picture.image, mask, dino) for name, mask in picture.masks.items()}
+            figures = measure_figures(picture, dino, features.pop("grid", None), is_reference=not prompt.scene)
         contrast = float(np.asarray(picture.image.resize((128, 128))).std((0, 1)).max() / 255)
         reading = Reading(round(contrast, 4), figures, features, self.loaded(), reasons)
         # Rounded as it will be stored, so that a resumed book gets the same verdicts.
