@@ -1,1 +1,31 @@
-"""Turn a YAML story into a picture book or comic."""
+"""Turn a YAML story into a picture book or comic whose characters look the same on every page."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from storygen.errors import InputError, ModelError, StoreError, StorygenError
+
+if TYPE_CHECKING:
+    from storygen.api import Book, Progress, check, download, link, list_books, render
+
+__version__ = "0.1.0"
+__all__ = [
+    "Book",
+    "InputError",
+    "ModelError",
+    "Progress",
+    "StoreError",
+    "StorygenError",
+    "check",
+    "download",
+    "link",
+    "list_books",
+    "render",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The API loads on first use, so that a machine that only draws needs none of the other stages' libraries."""
+    if name in __all__:
+        return getattr(import_module("storygen.api"), name)
+    raise AttributeError(f"module 'storygen' has no attribute {name!r}")

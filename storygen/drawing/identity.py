@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
-from PIL import Image, ImageOps, ImageStat
+from PIL import Image
 from torch import Tensor
 
 from storygen.drawing import hardware
-from storygen.drawing.attention import Recording, Step
-from storygen.drawing.model import Size
+from storygen.drawing.attention import Observation, Recording, Step
 from storygen.drawing.probe import read_tokens
 from storygen.drawing.sampler import Sampler, observe
 from storygen.drawing.settings import Settings, count_steps
@@ -44,23 +43,32 @@ def phases(settings: Settings) -> tuple[range, range]:
     return range(transport), range(max(transport, round(settings.refine_from * settings.steps)), settings.steps)
 
 
+def probe_picture(sampler: Sampler, reference: Reference) -> tuple[Observation, list[Tensor]]:
+    """Observe a finished picture at the noise of a probe's last step. Also returns it noised to each step."""
+    latent = sampler.model.encode(reference.image)
+    noise = sampler.model.noise(torch.Generator().manual_seed(reference.seed), reference.image.size)
+    last = sampler.noised(latent, noise, sampler.probe_steps)[-1]
+    return _observe(sampler, reference.prompt, last, sampler.probe_steps), sampler.noised(
+        latent, noise, sampler.settings.steps
+    )
+
+
+def _observe(sampler: Sampler, prompt: Prompt, latent: Tensor, steps: int) -> Observation:
+    texts = [sampler.encoder.encode(prompt)]
+    observation = observe(texts)
+    sampler.predict(latent, sampler.scheduler(steps).timesteps[-1], texts, Step(1, observation=observation))
+    return observation
+
+
 def learn_identity(sampler: Sampler, reference: Reference, trajectory: Sequence[Tensor] | None, rows: int) -> Identity:
     """Record a reference along its own trajectory or, without one, by noising its picture. `rows` is a batch's size."""
     model, settings = sampler.model, sampler.settings
     text = sampler.encoder.encode(reference.prompt)
     if trajectory is None:
-        size = (
-            reference.image.size if reference.drawn else model.size_for(reference.image.width / reference.image.height)
-        )
-        latent = model.encode(_contain(reference.image, size))
-        noise = model.noise(torch.Generator().manual_seed(reference.seed), size)
-        trajectory = list(sampler.noised(latent, noise, settings.steps))
-        probe_steps, (*_, probed) = sampler.probe_steps, sampler.noised(latent, noise, sampler.probe_steps)
+        observation, trajectory = probe_picture(sampler, reference)
     else:
-        probe_steps, probed = settings.steps, trajectory[-1]
-    observation = observe([text])
-    sampler.predict(probed, sampler.scheduler(probe_steps).timesteps[-1], [text], Step(1, observation=observation))
-    (tokens,) = read_tokens(observation, 0, reference.prompt, probed)
+        observation = _observe(sampler, reference.prompt, trajectory[-1], settings.steps)
+    (tokens,) = read_tokens(observation, 0, reference.prompt, trajectory[-1])
 
     identity = Identity(tokens, {}, {})
     masked = {level: found.mask.nonzero()[:, 0].to(model.device) for level, found in tokens.items()}
@@ -81,9 +89,3 @@ def _put_away(recorded: Tensor) -> Tensor:
     """An SDXL identity takes over a gigabyte, which on a small card waits in the host's memory."""
     free = hardware.free_bytes(recorded.device)
     return recorded if free is None or free > 12 * 2**30 else recorded.cpu()
-
-
-def _contain(image: Image.Image, size: Size) -> Image.Image:
-    """Fit a picture inside a size without cutting any of it, on the colour of its top edge."""
-    edge = ImageStat.Stat(image.crop((0, 0, image.width, 1))).median
-    return ImageOps.pad(image, size, Image.Resampling.LANCZOS, color=tuple(edge))

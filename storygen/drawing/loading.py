@@ -21,7 +21,8 @@ def load_model(source: ModelSource, *, bfloat16_on_cpu: bool = False, device: to
         if source.prediction:
             pipe.scheduler.register_to_config(prediction_type=source.prediction)
         _fuse_loras(pipe, source.loras)
-        return Model(pipe, device, hardware.unet_dtype(device, bfloat16_on_cpu))
+        index = {} if Path(source.location).is_file() else pipe.load_config(source.location)
+        return Model(pipe, device, hardware.unet_dtype(device, bfloat16_on_cpu), index.get("_storygen", {}))
     except Exception as error:  # The hub client, diffusers and transformers share no base class of errors.
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(

@@ -23,9 +23,9 @@ _VAE_VALUES_PER_PIXEL = 1400  # An allowance for SDXL's VAE. With less room than
 
 
 class Model:
-    """Takes over a StableDiffusionXLPipeline. Its model_index.json may carry `sizes` and `presets` in `_storygen`."""
+    """Takes over a StableDiffusionXLPipeline. `tuning` may give the model's own `sizes` and `presets`."""
 
-    def __init__(self, pipe: Any, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, pipe: Any, device: torch.device, dtype: torch.dtype, tuning: dict[str, Any]) -> None:
         if pipe.text_encoder is None or pipe.text_encoder_2 is None or "beta_schedule" not in pipe.scheduler.config:
             raise ValueError("it lacks SDXL's two text encoders or its kind of noise schedule")
         self.pipe, self.device, self.dtype = pipe.to(device), device, dtype
@@ -36,7 +36,7 @@ class Model:
         )
         self.levels = install_processors(self.unet)
         self.compiled = False
-        self._tuning = pipe.config.get("_storygen", {})
+        self._tuning = tuning
         scale = self.unet.config.sample_size * pipe.vae_scale_factor / 1024
         wide = [(round(w * scale / 32) * 32, round(h * scale / 32) * 32) for w, h in _SDXL_SIZES]
         self.sizes: list[Size] = [(w, h) for w, h in self._tuning.get("sizes", wide + [(h, w) for w, h in wide])]

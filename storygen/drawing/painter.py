@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeVar
 
 import torch
+from PIL import Image, ImageOps, ImageStat
 from torch import Tensor
 
 from storygen.drawing import hardware
 from storygen.drawing.attention import Step
-from storygen.drawing.identity import Identity, Reference, learn_identity
+from storygen.drawing.identity import Identity, Reference, learn_identity, probe_picture
 from storygen.drawing.model import Model, Size
-from storygen.drawing.probe import read_regions, read_tokens
+from storygen.drawing.probe import read_picture, read_tokens
 from storygen.drawing.sampler import Denoised, Sampler
 from storygen.drawing.settings import Settings, count_steps
 from storygen.drawing.steering import Matches, Steering
@@ -71,21 +73,32 @@ class Painter:
         self._identities: dict[Reference, Identity] = {}
         self._trajectories: dict[tuple[Prompt, int, Size], list[Tensor]] = {}
 
-    @torch.inference_mode()
     def draw(self, requests: Sequence[Request]) -> Iterator[Drawing]:
-        """Yield each picture as its batch finishes. A batch has one size and cast, so the order may change."""
+        return chain.from_iterable(self.draw_batches(requests))
+
+    @torch.inference_mode()
+    def draw_batches(self, requests: Sequence[Request]) -> Iterator[list[Drawing]]:
+        """A batch has one size and cast, so the order may change."""
         matches: dict[Request, Matches] = {}
         if self.settings.shared_saliency:
             steered = [request for request in requests if self._steered(request)]
             matches = _share_saliency(
-                dict(self._in_batches(steered, lambda batch: self._probe(batch, self._encode(batch))))
+                dict(chain(*self._in_batches(steered, lambda batch: self._probe(batch, self._encode(batch)))))
             )
         yield from self._in_batches(requests, lambda batch: self._draw(batch, matches))
+
+    @torch.inference_mode()
+    def locate(self, prompt: Prompt, image: Image.Image, seed: int) -> Picture:
+        """Fit an author's picture, uncut, inside the nearest of the model's sizes, and find its character."""
+        edge = tuple(ImageStat.Stat(image.crop((0, 0, image.width, 1))).median)
+        image = ImageOps.pad(image, self.model.size_for(image.width / image.height), Image.Resampling.LANCZOS, edge)
+        observation, latents = probe_picture(self._sampler, Reference(prompt, image, seed))
+        return read_picture(observation, 0, prompt, latents[0], image)
 
     def _steered(self, request: Request) -> bool:
         return self.settings.codi and bool(request.references)
 
-    def _in_batches(self, requests: Sequence[Request], work: Callable[[list[Request]], list[T]]) -> Iterator[T]:
+    def _in_batches(self, requests: Sequence[Request], work: Callable[[list[Request]], T]) -> Iterator[T]:
         groups = defaultdict(list)
         for request in requests:
             groups[request.size, request.references, request.prompt.identity, request.prompt.subjects].append(request)
@@ -104,7 +117,7 @@ class Painter:
                     self.batch_size = max(1, len(batch) // 2)
                     continue
                 del waiting[: len(batch)]
-                yield from results
+                yield results
 
     def _encode(self, batch: list[Request]) -> list[_Encoded]:
         encoder, encoded = self._sampler.encoder, []
@@ -154,13 +167,7 @@ class Painter:
             if settings.replay_reference and not request.prompt.scene:
                 trajectory = [step[row : row + 1] for step in denoised.trajectory]
                 self._trajectories[request.prompt, request.seed, request.size] = trajectory
-            regions = read_regions(denoised.observation, row, request.prompt, latent)
-            finest = {s.name: found[min(found)] for s, found in zip(request.prompt.subjects, regions, strict=True)}
-            picture = Picture(
-                self.model.decode(latent),
-                {name: region.mask.numpy() for name, region in finest.items()},
-                {name: region.attention.numpy() for name, region in finest.items()},
-            )
+            picture = read_picture(denoised.observation, row, request.prompt, latent, self.model.decode(latent))
             drawings.append(Drawing(request, picture, latent.cpu(), texts[row].window))
         return drawings
 

@@ -3,6 +3,7 @@
 import math
 
 import torch
+from PIL.Image import Image
 from torch import Tensor
 
 from storygen.drawing.attention import Observation
@@ -11,10 +12,10 @@ from storygen.drawing.model import NOT_FINITE
 from storygen.drawing.text import noun_words
 from storygen.drawing.transport import Tokens
 from storygen.errors import ModelError
-from storygen.records import Prompt
+from storygen.records import Picture, Prompt
 
 
-def read_regions(observation: Observation, row: int, prompt: Prompt, latent: Tensor) -> list[dict[int, Region]]:
+def _read_regions(observation: Observation, row: int, prompt: Prompt, latent: Tensor) -> list[dict[int, Region]]:
     """For each of the prompt's subjects, its region at each level."""
     if not prompt.subjects:
         return []
@@ -35,5 +36,13 @@ def read_tokens(observation: Observation, row: int, prompt: Prompt, latent: Tens
             level: Tokens(region.mask.flatten(), features[level][region.mask.flatten()], region.attention[region.mask])
             for level, region in regions.items()
         }
-        for regions in read_regions(observation, row, prompt, latent)
+        for regions in _read_regions(observation, row, prompt, latent)
     ]
+
+
+def read_picture(observation: Observation, row: int, prompt: Prompt, latent: Tensor, image: Image) -> Picture:
+    """An image with its characters' regions on the finest grid."""
+    regions = _read_regions(observation, row, prompt, latent)
+    finest = {subject.name: found[min(found)] for subject, found in zip(prompt.subjects, regions, strict=True)}
+    masks = {name: region.mask.numpy() for name, region in finest.items()}
+    return Picture(image, masks, {name: region.attention.numpy() for name, region in finest.items()})

@@ -1,8 +1,9 @@
 """The one denoising loop, on diffusers' stock UNet and schedulers."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from storygen.drawing.attention import Observation, Step
 from storygen.drawing.model import Model, Size
 from storygen.drawing.settings import Settings, count_steps
 from storygen.drawing.text import Text, TextEncoder
+from storygen.errors import ModelError
 
 _SCHEDULERS = {
     "ddim": DDIMScheduler,
@@ -43,6 +45,8 @@ class Sampler:
         # A short probe foretells the full drawing's layout only where steps add no noise of their own.
         short = settings.probe_steps is not None and self._name not in _STOCHASTIC
         self.probe_steps = min(settings.steps, settings.probe_steps or 0) if short else settings.steps
+        if settings.negative and not self.guided_steps(settings.steps):
+            raise ModelError("This model is not guided, so `negative` would do nothing. Remove it from the story.")
 
     def scheduler(self, steps: int) -> Any:
         """A probe's steps trail, so that however few they are they start from pure noise."""
@@ -56,11 +60,13 @@ class Sampler:
         guided = self.settings.guidance > 1 and not self._embeds_guidance
         return count_steps(self.settings.guided_share, steps) if guided else 0
 
-    def noised(self, latent: Tensor, noise: Tensor, steps: int) -> Iterator[Tensor]:
+    def noised(self, latent: Tensor, noise: Tensor, steps: int) -> list[Tensor]:
         """What the UNet would be given at each step on its way to a finished latent."""
-        for timestep in self.scheduler(steps).timesteps:
-            scheduler = self.scheduler(steps)  # Euler's remembers the first timestep that it is asked about.
-            yield scheduler.scale_model_input(scheduler.add_noise(latent, noise, timestep[None]), timestep)
+        schedule = self.scheduler(steps)
+        # A copy each time, because Euler's scheduler remembers the first timestep that it scales for.
+        return [
+            copy(schedule).scale_model_input(schedule.add_noise(latent, noise, t[None]), t) for t in schedule.timesteps
+        ]
 
     def denoise(
         self,

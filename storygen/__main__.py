@@ -1,0 +1,5 @@
+import sys
+
+from storygen.cli import main
+
+sys.exit(main())

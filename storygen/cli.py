@@ -1,0 +1,98 @@
+"""The command line's grammar and exit status. What each command does is in `commands`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from storygen import __version__
+from storygen.drawing.settings import PRESETS
+from storygen.errors import InputError, StorygenError
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)
+
+
+def _pages(text: str) -> list[int]:
+    return [_count(word) for word in _words(text) or [text]]
+
+
+def _tries(text: str) -> list[tuple[int, int]]:
+    pairs = [word.partition("=") for word in _words(text) or [text]]
+    if not all(equals for _, equals, _ in pairs):
+        raise argparse.ArgumentTypeError("write PAGE=TRY, such as 3=1")
+    return [(_count(page), _count(number)) for page, _, number in pairs]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="storygen",
+        description="Turn a YAML story into a picture book or comic whose characters look the same on every page.",
+        epilog="Exit status: 0 done, 1 a book failed, 2 bad input or usage.",
+    )
+    parser.add_argument("--version", action="version", version=f"storygen {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+    init = command("init", "write a short story to start from")
+    init.add_argument("file", type=Path, metavar="FILE")
+    check = command("check", "find a story's mistakes without loading a model")
+    check.add_argument("--json", action="store_true", help="print each story as parsed, with its prompts")
+    references = command("references", "draw several looks for each character, to choose from")
+    references.add_argument("--count", type=_count, default=4, help="for each character (default: 4)")
+    render = command("render", "make books, drawing only what changed")
+    deploy = command("deploy", "set up Prefect to render stories nightly and on demand")
+    deploy.add_argument("--cron", help="when the nightly run starts (default: '0 2 * * *')")
+    deploy.add_argument("--timezone", help="of that time (default: UTC)")
+    deploy.add_argument("--out", required=True, help="s3://bucket/prefix, or a folder that all workers share")
+
+    for each in (check, references, render, deploy):
+        each.add_argument("stories", nargs="+", metavar="STORY", help="a file, a folder or s3://bucket/prefix")
+    for each in (references, render):
+        each.add_argument("--out", default="books", help="a folder or s3://bucket/prefix (default: books)")
+    for each in (check, references, render):
+        each.add_argument("--model", help="a hub id, a folder, a .safetensors file, or the bundled mini")
+        each.add_argument("--preset", choices=list(PRESETS), help="instead of the story's")
+    for each in (check, render):
+        formats = "besides pdf: print, print-lulu, cbz, epub, png; with commas between"
+        each.add_argument("--format", dest="formats", type=_words, action="extend", help=formats)
+    render.add_argument("--redraw", type=_pages, action="extend", metavar="3,5", help="give these pages new pictures")
+    render.add_argument("--keep", type=_tries, action="extend", metavar="3=1", help="go back to try 1 of page 3")
+    render.add_argument("--fresh", action="store_true", help="draw everything again")
+    render.add_argument("--strict", action="store_true", help="exit with 1 if a page still fails the gate")
+
+    score = command("score", "score a folder of pictures, made by this tool or another")
+    score.add_argument("folder", type=Path, metavar="FOLDER")
+    score.add_argument("--json", action="store_true", help="print every figure, as in scores.json")
+    books = command("list", "show the books in a store")
+    download = command("download", "fetch a book from a store, checking its hashes")
+    download.add_argument("name", metavar="NAME")
+    download.add_argument("--out", type=Path, default=Path(), help="the book goes into OUT/NAME (default: here)")
+    link = "print a link to book.pdf, or to FILE, instead"
+    download.add_argument("--link", nargs="?", const="book.pdf", metavar="FILE", help=link)
+    for each in (books, download):
+        each.add_argument("--from", dest="store", default="books", metavar="URL", help="a folder or s3://bucket/prefix")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    from storygen.commands import COMMANDS
+
+    try:
+        return COMMANDS[args.command](args)
+    except (StorygenError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("Stopped. Finished pictures are stored, and the next run goes on from them.", file=sys.stderr)
+        return 130
