@@ -1,6 +1,6 @@
 # A square picture book. Lengths are in inches and type sizes in points. docs/books.md explains every key.
 trim: [8.5, 8.5]
-margin: 0.65
+margin: 0.6
 page_numbers: true
 title_page: true
 
@@ -21,8 +21,8 @@ type:
 
 # Boxes are [left, top, right, bottom], in pages from the top left corner. Text keeps inside the margins.
 layouts:
-  above: {picture: [0, 0, 1, 0.73], text: [0, 0.76, 1, 1]}
-  framed: {picture: [0.09, 0.08, 0.91, 0.71], text: [0, 0.735, 1, 1], corner: 0.3}
+  above: {picture: [0, 0, 1, 0.75], text: [0, 0.775, 1, 1]}
+  framed: {picture: [0.12, 0.075, 0.88, 0.73], text: [0, 0.755, 1, 1], corner: 0.3}
   full: {picture: [0, 0, 1, 1], text: over}
   facing: {pages: 2, picture: [1, 0, 2, 1], text: [0.13, 0, 0.87, 1]}
   spread: {pages: 2, picture: [0, 0, 2, 1], text: over}

@@ -47,13 +47,12 @@ class Balloon:
         """This balloon, and the same words in other shapes no wider than `width`, to get round a character."""
         style, size = self.block.style, self.block.size
         found = {self.block.lines: self}
-        if size > style.minimum or all(line.joint for line in self.block.lines):
-            whole_words = style.sized(size, size / 2)
-            for share in (1.6, 0.75, 0.55, 0.38):
-                block = whole_words.wrap(self.block.text, size, self.block.width * share)
-                if block and block.width > (3.5 if self.speaker else 6.5) * size:
-                    lines = whole_words.balance(block).lines
-                    found.setdefault(lines, replace(self, block=replace(self.block, lines=lines)))
+        whole_words = style.sized(size, size / 2)
+        for share in (1.6, 0.75, 0.55, 0.38):
+            block = whole_words.wrap(self.block.text, size, self.block.width * share)
+            if block and block.width > (3.5 if self.speaker else 6.5) * size:
+                lines = whole_words.balance(block).lines
+                found.setdefault(lines, replace(self, block=replace(self.block, lines=lines)))
         return [balloon for balloon in found.values() if balloon is self or balloon.extent[0] <= width]
 
 

@@ -102,6 +102,9 @@ def _panel(design: Design, panels: Panels, index: int, box: Box, share: float) -
         band, picture = box._replace(bottom=box.top + depth), box._replace(top=box.top + depth)
         if picture.width < _WIDEST_UNDER_A_BAND * picture.height:
             frame = Frame(picture, index, None, balloons[1:], (zone._replace(top=zone.top + depth),))
-            heading = Shape(band.corners, colours.caption, colours.ink, panels.border)
-            return [heading, Text.inside(caption, band, colours.ink), frame, *border]
+            rule = [Shape(band.corners, None, colours.ink, panels.border)] if border else []
+            text = Text.inside(caption, band, colours.ink)
+            return [Shape(band.corners, colours.caption), text, frame, *rule, *border]
+        if len(caption.lines) > 2 and share < 1:
+            return None
     return [Frame(box, index, None, balloons, (zone,)), *border]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from storygen.book.framing import WHOLE, bounds, choose_window, cut, figure
+from storygen.book.framing import WHOLE, aired, bounds, choose_window, cut, figure
 from storygen.book.geometry import Box, bled, star
 from storygen.book.lettering import GRID, letter
 from storygen.book.manuscript import Art
@@ -102,7 +102,8 @@ class Composer:
             return [Shape(star(frame.box.centre, frame.box.width / 3), design.template.colours.cover)]
         size = self.studio.open(art.path).size
         keep = bounds(solid for mask in art.masks.values() if (solid := figure(mask)) is not None) or WHOLE
-        side = min(1.12 * max(keep.width * size[0], keep.height * size[1]), *size)
+        keep = aired(keep)
+        side = min(1.08 * max(keep.width * size[0], keep.height * size[1]), *size)
         width, height = side / size[0], side / size[1]
         x, y = keep.centre
         centre = min(max(x, width / 2), 1 - width / 2), min(max(y, height / 2), 1 - height / 2)
@@ -130,7 +131,6 @@ def _caption_beside(frame: Frame, picture: Box, ink: str) -> tuple[Frame, list[T
     if block is None:
         return frame, []
     text, balloons = Text.inside(block, room, ink), frame.balloons[1:]
-    zones = tuple(
-        zone.within(picture) for zone in frame.zones if zone.within(picture).width >= frame.zones[0].width - 1
-    )
+    widest = max((balloon.extent[0] for balloon in balloons), default=0)
+    zones = tuple(zone.within(picture) for zone in frame.zones if zone.within(picture).width >= widest)
     return (replace(frame, balloons=balloons, zones=zones), [text]) if zones or not balloons else (frame, [])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import unicodedata
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -13,9 +13,11 @@ from pathlib import Path
 import uharfbuzz as hb
 from fontTools.unicodedata import script, script_name
 
+from storygen.book.manuscript import is_text
 from storygen.errors import InputError
 
 SHARED_SCRIPTS = ("Zyyy", "Zinh", "Zzzz")
+_INVISIBLE = re.compile("[\n\u034f\u061c\u180b-\u180f\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\U000e0000-\U000e0fff]")
 _HAN_HINTS = {"ja": ("jp", "hiragino", "yu gothic"), "ko": ("kr", "gothic neo", "malgun")}
 _TRADITIONAL_HINTS, _SIMPLIFIED_HINTS = ("tc", "jhenghei"), ("sc", "yahei", "gb")
 
@@ -54,10 +56,10 @@ class Face:
 
 def invisible(character: str) -> bool:
     """Whether a character needs no glyph: a line end, a joiner, a direction mark or a variation selector."""
-    selector = "\ufe00" <= character <= "\ufe0f" or "\U000e0100" <= character <= "\U000e01ef"
-    return character == "\n" or selector or unicodedata.category(character) == "Cf"
+    return _INVISIBLE.fullmatch(character) is not None
 
 
+@cache
 def writing_system(character: str) -> str:
     """The character's script, with those of Chinese and Japanese as one, since they share a font."""
     code: str = script(character)
@@ -71,7 +73,7 @@ def choose_faces(characters: set[str], faces: Sequence[Face], language: str, wei
     """
     groups = defaultdict(list)
     for character in sorted(characters):
-        if not invisible(character) and unicodedata.category(character) not in ("Cc", "Cs", "Cn"):
+        if not invisible(character) and is_text(character):
             groups[writing_system(character)].append(character)
     chosen: dict[str, Face] = {}
     for code, letters in groups.items():

@@ -11,8 +11,8 @@ from storygen.book.geometry import Box
 from storygen.records import Mask
 
 WHOLE = Box(0, 0, 1, 1)
-_AIR = 0.02
-"""The room left round the characters, as a share of the picture, since masks miss ears and tails."""
+_AIR = Box(-0.04, -0.085, 0.04, 0.04)
+"""The room wanted round the characters, in fractions of the picture, since masks miss the tips of ears and tails."""
 _MOST_MIRRORED = 0.1
 """The share of a picture's width that may be added at each side, as a reflection of its scenery."""
 
@@ -38,7 +38,11 @@ def bounds(masks: Iterable[Mask]) -> Box | None:
     if not found:
         return None
     lefts, tops, rights, bottoms = zip(*found, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms)).grown(_AIR).within(WHOLE)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def aired(keep: Box, share: float = 1) -> Box:
+    return Box(*(side + share * air for side, air in zip(keep, _AIR, strict=True))).within(WHOLE)
 
 
 def choose_window(size: tuple[int, int], frame: Box, keep: Box | None, headroom: bool, lean: float) -> tuple[Box, Box]:
@@ -49,13 +53,16 @@ def choose_window(size: tuple[int, int], frame: Box, keep: Box | None, headroom:
     shown, and `lean` is the share of the gap that lies on its left. With `headroom` the characters sit low.
     """
     ratio = frame.width / frame.height * size[1] / size[0]
-    keep = keep or Box(0.5, 0.45, 0.5, 0.45)
-    height = max(min(1, 1 / ratio), keep.height, keep.width / ratio)
-    width = height * ratio
-    before, after = min(_MOST_MIRRORED, keep.left), min(_MOST_MIRRORED, 1 - keep.right)
-    filled = width - 1 <= before + after + 1e-9
-    left = _start(width, keep.left, keep.right, 0.5, before / max(before + after, 1e-9) if filled else lean)
-    top = _start(height, keep.top, keep.bottom, 0.9 if headroom and keep.height else 0.6, 0.85)
+    subjects = keep or Box(0.5, 0.45, 0.5, 0.45)
+    before, after = min(_MOST_MIRRORED, aired(subjects).left), min(_MOST_MIRRORED, 1 - aired(subjects).right)
+    for share in (1, 0.75, 0.5, 1):  # Give up some air to fill the frame; if that is not enough, have it all back.
+        room = aired(subjects, share)
+        height = max(min(1, 1 / ratio), room.height, room.width / ratio)
+        width = height * ratio
+        if filled := width - 1 <= before + after + 1e-9:
+            break
+    left = _start(width, room.left, room.right, 0.5, before / max(before + after, 1e-9) if filled else lean)
+    top = _start(height, room.top, room.bottom, 0.9 if headroom and keep else 0.65, 0.85)
     window = Box(left, top, left + width, top + height)
     return window, window if filled else window._replace(left=0, right=1)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from storygen.book import comic_pages
 from storygen.book.fonts import Face, choose_faces, invisible
 from storygen.book.geometry import INCH, Box
-from storygen.book.manuscript import Manuscript
+from storygen.book.manuscript import Manuscript, is_text
 from storygen.book.matter import back_cover, front_cover, front_matter
 from storygen.book.picture_pages import picture_pages
 from storygen.book.plan import Design, Frame, Plan
@@ -120,6 +120,8 @@ def _styles(
             named = ", ".join(f"{c!r} (U+{ord(c):04X} {unicodedata.name(c, 'unnamed')})" for c in missing[:4])
             more = f" and {len(missing) - 4} more" if len(missing) > 4 else ""
             problems.append(f"{place}: no font has {named}{more}; install a font that does, or list one under `fonts`")
+    if not all(map(is_text, everything - {"\n"})):  # These cannot even be measured.
+        raise InputError("\n".join(problems))
     return styles
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 from storygen.book.framing import WHOLE
 from storygen.book.geometry import BUBBLE_POWER, Box, Outline, Point, oval, rounded
 from storygen.book.placement import Floats, Scenery, Spot, place
-from storygen.book.plan import MOST_CENTRED_LINES, Design, Frame, Shape, Text
+from storygen.book.plan import Design, Frame, Shape, Text
 from storygen.records import Mask
 
 GRID = 96
@@ -41,7 +41,7 @@ def letter(
             ink = bare
         else:
             shapes.append(Shape(rounded(box, 0.7 * size), colours.caption))
-        centred = balloon.speaker is not None or (not comic and len(balloon.block.lines) <= MOST_CENTRED_LINES)
+        centred = True if balloon.speaker is not None else False if comic else None
         texts.append(Text.inside(balloon.block, box, ink, centred))
     return [*shapes, *texts]
 
@@ -70,7 +70,8 @@ def _scenery(box: Box, light: Floats, figures: Mapping[str, Mask], cast: tuple[s
         x, y = (columns[upper].mean() + 0.5) / GRID, (np.quantile(rows, 0.3) + 0.5) / GRID
         heads[name] = box.part(float(x), float(y), 1, 1)[:2]
         halo = np.lib.stride_tricks.sliding_window_view(np.pad(mask, 4), (9, 9)).mean((2, 3))
-        weight = np.maximum(mask, halo)
+        ears = 0.8 * np.pad(mask[6:], ((0, 6), (0, 0)))
+        weight = np.maximum.reduce([mask, halo, ears])
         weight[rows[upper], columns[upper]] = 2
         subject = np.maximum(subject, weight)
     return Scenery(box, subject, np.hypot(*np.gradient(np.sqrt(light))), heads)

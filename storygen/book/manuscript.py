@@ -64,7 +64,7 @@ class Manuscript:
 
 def dialogue(leaf: Leaf) -> list[str]:
     """A leaf's speech as lines of a script, for where there is no room or no picture for bubbles."""
-    return [f"{speaker[:1].upper()}{speaker[1:]}: {words}" for speaker, words in leaf.speech]
+    return [f"{speaker[:1].upper()}{speaker[1:].replace('_', ' ')}: {words}" for speaker, words in leaf.speech]
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,12 @@ class Art:
     masks: Mapping[str, Mask]
 
 
+def is_text(character: str) -> bool:
+    """False for control codes and unassigned code points, which no format can carry."""
+    return unicodedata.category(character) not in ("Cc", "Cs", "Cn")
+
+
 def label(text: str, most: int | None = None) -> str:
-    """Text on one line and free of control characters, as metadata needs it."""
-    line = " ".join(
-        "".join(c for c in word if unicodedata.category(c) not in ("Cc", "Cs", "Cn")) for word in text.split()
-    )
+    """Text on one line, as metadata needs it."""
+    line = " ".join("".join(filter(is_text, word)) for word in text.split())
     return line if most is None or len(line) <= most else f"{line[: most - 1]}…"

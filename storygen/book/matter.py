@@ -129,7 +129,7 @@ def _heading(design: Design, room: Box, colour: str, problems: list[str]) -> lis
     top = room.centre[1] - (title.height + gap + author.height) / 2
     texts = []
     for block in (title, author):
-        texts.append(Text.inside(block, room._replace(top=top, bottom=top + block.height), colour))
+        texts.append(Text.inside(block, room._replace(top=top, bottom=top + block.height), colour, True))
         top += block.height + gap
     return [text for text in texts if text.block.lines]
 

@@ -116,7 +116,10 @@ class FontTable:
     def operators(self, clusters: Sequence[Cluster], size: float, x: float, y: float) -> str:
         """The text object that draws a line from this point on its baseline."""
         parts = [f"BT {x:.2f} {y:.2f} Td"]
-        for face, run in groupby(clusters, lambda cluster: cluster.face):
+        joined = list(clusters[:1])
+        for cluster in clusters[1:]:  # A space goes in its neighbour's font, or readers would see each word as a line.
+            joined.append(cluster._replace(face=joined[-1].face, glyphs=()) if cluster.text == " " else cluster)
+        for face, run in groupby(joined, lambda cluster: cluster.face):
             subset = self._subsets.setdefault(face, _Subset(face, f"T{len(self._subsets)}"))
             parts.append(f"/{subset.resource} {size:g} Tf [{''.join(map(subset.show, run))}] TJ")
         return " ".join([*parts, "ET"])

@@ -8,12 +8,13 @@ from storygen.book.balloons import fit_balloons
 from storygen.book.geometry import INCH, Box, rounded
 from storygen.book.manuscript import dialogue
 from storygen.book.matter import ornament, vignette_page
-from storygen.book.plan import MOST_CENTRED_LINES, Design, Frame, Shape, Sheet, Text
+from storygen.book.plan import Design, Frame, Shape, Sheet, Text
 from storygen.book.template import PageLayout
 from storygen.book.typeset import Block, tidy
 
 _LETTERED_SHARE = 0.42
 """The most of a picture's height that words may take."""
+_MOST_LINES_ON_A_PICTURE = 2
 _COMFORTABLE = 0.8
 """A page that names no layout takes another if its type would shrink below this share of the full size."""
 
@@ -28,7 +29,7 @@ def picture_pages(design: Design, first: int, problems: list[str]) -> list[Sheet
             layout = layouts[leaf.layout]
         else:
             layout, beat = _choose(design, index, number, beat)
-        added = [vignette_page(design)] if layout.pages == 2 and number % 2 else []
+        added = [vignette_page(design)] if _needs_filler(layout, number) else []
         sheet, rest = _sheet(design, index, layout, number + len(added), None)
         added.append(replace(sheet, bookmark=f"{index + 1}. {' '.join(leaf.text.split()) or leaf.alt}"))
         while rest:
@@ -51,22 +52,36 @@ def _choose(design: Design, index: int, number: int, beat: int) -> tuple[PageLay
     leaf, *after = design.manuscript.leaves[index : index + 2]
     before_a_pair = any(other.layout and layouts[other.layout].pages == 2 for other in after)
     turns = [(layouts[rhythm[(beat + step) % len(rhythm)]], beat + step + 1) for step in range(len(rhythm))]
-    turns = [turn for turn in turns if turn[0].pages == 1 or number % 2 == 0] or turns
     if not leaf.text.strip():
         turns.sort(key=lambda turn: turn[0].text != "over")
     elif before_a_pair:
         turns.sort(key=lambda turn: (number + turn[0].pages) % 2)
+    turns.sort(key=lambda turn: _needs_filler(turn[0], number))
     tried = []
     for layout, following in turns:
-        sheet, rest = _sheet(design, index, layout, number, None)
-        blocks = [item.block for item in sheet.items if isinstance(item, Text) and item.block.size != design.folio_size]
-        blocks += [b.block for item in sheet.items if isinstance(item, Frame) for b in item.balloons]
-        scale = min((block.size / block.style.size for block in blocks), default=1)
+        sheet, rest = _sheet(design, index, layout, number + _needs_filler(layout, number), None)
+        scale = _type_scale(design, sheet)
         if not rest and scale >= _COMFORTABLE:
             return layout, following
         tried.append((len(rest), -scale, following, layout))
     *_, following, layout = min(tried)
     return layout, following
+
+
+def _needs_filler(layout: PageLayout, number: int) -> bool:
+    """Two pages face each other only if the first has an even number."""
+    return layout.pages == 2 and number % 2 == 1
+
+
+def _type_scale(design: Design, sheet: Sheet) -> float:
+    """The size of a sheet's narration as a share of the full size, or 0 if it hides much of the picture."""
+    balloons = [balloon for item in sheet.items if isinstance(item, Frame) for balloon in item.balloons]
+    captions = [balloon.block for balloon in balloons if balloon.speaker is None]
+    if any(len(caption.lines) > _MOST_LINES_ON_A_PICTURE for caption in captions):
+        return 0
+    first = sheet.items[0]
+    blocks = [first.block] if isinstance(first, Text) else captions
+    return min((block.size / design.body.size for block in blocks), default=1)
 
 
 def _sheet(design: Design, index: int, layout: PageLayout, number: int, carried: str | None) -> tuple[Sheet, str]:
@@ -92,7 +107,7 @@ def _sheet(design: Design, index: int, layout: PageLayout, number: int, carried:
         room = placed(layout.text).within(design.live(number + side).moved(lefts[side]))
         block, words = _flow(design, words, room, carried is not None)
         if block:
-            items.insert(0, Text.inside(block, room, colours.ink, len(block.lines) <= MOST_CENTRED_LINES))
+            items.insert(0, Text.inside(block, room, colours.ink))
         alone = not (layout.picture and placed(layout.picture).overlaps(design.page.moved(lefts[side])))
         height = block.height if block else -2 * design.body.size
         if alone and not words and height + 5 * design.body.size < room.height:
@@ -117,7 +132,8 @@ def _letter(
         head, rest = _flow(design, words, zone.part(0.1, 0, 0.9, _LETTERED_SHARE * 0.7), True)
         options = [(text, speech, ""), (words, [], ""), (head.text if head else "", [], rest)]
     for caption, bubbles, left in options if zone.width > 0 and zone.height > 0 else ():
-        balloons = fit_balloons(caption, bubbles, design.body, design.speech, zone, _LETTERED_SHARE)
+        body = design.body.sized(design.body.minimum) if left else design.body
+        balloons = fit_balloons(caption, bubbles, body, design.speech, zone, _LETTERED_SHARE)
         if balloons is not None:
             return replace(frame, balloons=balloons, zones=tuple(z for z in zones if z.width > 0)), left
     return frame, words

@@ -87,9 +87,8 @@ def _candidates(
                 cost = 0.12 * side + 0.05 * down + 0.1 * (down % 1 > 0)
             left, top = zone.left + across * (zone.width - width), zone.top + down * (zone.height - height)
             found.append(np.stack([left, top, left + width, top + height], 1))
-            costs.append(
-                cost + (0.05 if balloon.speaker else 0.2) * abs(len(shape.block.lines) - len(balloon.block.lines))
-            )
+            per_line = 0.05 if balloon.speaker else 0.2 if comic else 0.1
+            costs.append(cost + per_line * abs(len(shape.block.lines) - len(balloon.block.lines)))
             shapes += [shape] * len(left)
     boxes, cost = np.concatenate(found), np.concatenate(costs)
     cost += 25 * scenery.totals(scenery.subject, boxes) / max(scenery.subject.sum(), 1)

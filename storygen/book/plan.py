@@ -14,7 +14,7 @@ from storygen.book.template import Template
 from storygen.book.typeset import Block, Line, Style
 
 BLEED = 0.125 * INCH
-MOST_CENTRED_LINES = 6
+_MOST_CENTRED_LINES = 6
 _BASELINE = 0.32
 """How far a baseline lies below the middle of its line, in ems."""
 
@@ -37,7 +37,10 @@ class Text:
     centred: bool = True
 
     @classmethod
-    def inside(cls, block: Block, room: Box, colour: str, centred: bool = True) -> Text:
+    def inside(cls, block: Block, room: Box, colour: str, centred: bool | None = None) -> Text:
+        """Unless told, a few lines are centred and many are not."""
+        if centred is None:
+            centred = len(block.lines) <= _MOST_CENTRED_LINES
         return cls(block, Box.around(room.centre, block.width, block.height), colour, centred)
 
     def rows(self) -> Iterator[tuple[Line, float, float]]:

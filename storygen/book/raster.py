@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +17,7 @@ from storygen.book.archive import add
 from storygen.book.manuscript import Manuscript, label
 
 LONG_SIDE = 2000
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe.
 
 
 def write_pngs(folder: Path, pdf: Path) -> None:
@@ -64,10 +66,10 @@ def _jpeg(image: Image.Image) -> bytes:
 
 def _pages(path: Path) -> Iterator[tuple[str, Image.Image]]:
     """Each page's file stem and picture. The PDF is reopened for each, since PDFium keeps all that it decodes."""
-    with closing(pypdfium2.PdfDocument(path)) as document:
+    with _PDFIUM, closing(pypdfium2.PdfDocument(path)) as document:
         count = len(document)
     for index in range(count):
-        with closing(pypdfium2.PdfDocument(path)) as document:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(path)) as document:
             page = document[index]
             image = page.render(scale=(LONG_SIDE - 0.01) / max(page.get_size())).to_pil().convert("RGB")
         yield str(index + 1).zfill(max(3, len(str(count)))), image

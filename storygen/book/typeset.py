@@ -59,10 +59,10 @@ class Block:
         return "".join(line.text + line.joint for line in self.lines).strip()
 
     def split(self, height: float) -> tuple[Block, str]:
-        """The lines that fit a height, ending with a paragraph if one ends near there, and the text left over."""
+        """The lines that fit a height, ending with a sentence if one ends near there, and the text left over."""
         count = int(height / self.pitch + 1e-6)
         if count < len(self.lines):
-            ends = [n for n in range(count * 2 // 3 + 1, count + 1) if self.lines[n - 1].joint == "\n"]
+            ends = [n for n in range(count * 2 // 3 + 1, count + 1) if _closes(self.lines[n - 1])]
             count = max(ends, default=count)
         return replace(self, lines=self.lines[:count]), replace(self, lines=self.lines[count:]).text
 
@@ -150,6 +150,10 @@ class Style:
                 line, used, gap = line + gap + word, used + space * len(gap) + length, piece[len(word) :]
             lines.append(Line(line, used, backwards, "\n"))
         return tuple(lines)
+
+
+def _closes(line: Line) -> bool:
+    return line.joint == "\n" or line.text.rstrip("\"'”’»」)").endswith(tuple(".!?。！？؟।"))
 
 
 def _stacked(character: str) -> bool:
