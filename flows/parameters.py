@@ -1,16 +1,25 @@
 """The parameters that the flows share, typed for Prefect's form."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
+from storygen.book import FORMATS
+from storygen.drawing.settings import PRESETS
 from storygen.errors import InputError
 from storygen.store import is_absolute
 
+if TYPE_CHECKING:
+    _Format = str
+    _Preset = str
+else:  # These become lists to choose from.
+    _Format = Literal[FORMATS]
+    _Preset = Literal[tuple(PRESETS)]
+
 Out = Annotated[str, Field(description="s3://bucket/prefix, or the absolute path of a folder that all workers share.")]
 Model = Annotated[str | None, Field(description="Replaces each story's model: a hub id, or a path on the workers.")]
-Preset = Annotated[Literal["draft", "balanced", "paper"] | None, Field(description="Replaces each story's preset.")]
-Formats = Annotated[tuple[Literal["pdf", "print", "cbz", "epub"], ...], Field(min_length=1)]
+Preset = Annotated[_Preset | None, Field(description="Replaces each story's preset.")]
+Formats = Annotated[tuple[_Format, ...], Field(min_length=1)]
 Fresh = Annotated[bool, Field(description="Draw everything again, even what the store holds.")]
 
 

@@ -40,8 +40,7 @@ class Cluster:
         self.workers[name] = self._start(name, "worker", "start", "--name", name, "--pool", pool, *options)
 
     def deploy(self, stories, out, **env):
-        script = f"from storygen.flows.deploy import deploy; deploy([{stories!r}], {out!r})"
-        command = [sys.executable, "-c", script]
+        command = [sys.executable, "-m", "storygen", "deploy", stories, "--out", out]
         return subprocess.run(command, env=self.env | env, cwd=self.folder, capture_output=True, text=True)
 
     def call(self, method, path, **body):
