@@ -3,6 +3,7 @@
 Nothing exported here imports torch. Pictures are measured by `storygen.scoring.scorer.Scorer`, which does.
 """
 
+from storygen.scoring.folder import score_folder, score_table
 from storygen.scoring.gate import Verdict, review, review_reference, worst
 from storygen.scoring.reading import Reading
 from storygen.scoring.report import write_report
@@ -19,6 +20,8 @@ __all__ = [
     "book_scores",
     "review",
     "review_reference",
+    "score_folder",
+    "score_table",
     "worst",
     "write_report",
 ]

@@ -14,7 +14,7 @@ from storygen.scoring.vectors import squared_distances
 
 COLOUR_SIDE = 96
 CUTOUT_SIDE = 12
-PATCHES, PATCH_WIDTH = 64, 64  # A slice of each token, in bytes, tells patches apart as well as all of it does.
+PATCHES, PATCH_WIDTH = 64, 96  # A slice of each token tells patches apart nearly as well as all of it.
 REFERENCE_TURNS = (0, 90, -90)  # DINOv2 sees a character who lies down as another character.
 
 

@@ -14,6 +14,7 @@ from storygen.scoring.reading import Reading
 from storygen.scoring.signals import Features
 
 BLANK_CONTRAST = 0.01
+SPREAD = 3
 ECHO = 0.8
 SCENE_MISS = 0.75
 CERTAIN = 100.0
@@ -23,22 +24,21 @@ DOUBT = 0.8
 
 @dataclass(frozen=True)
 class Comparison:
-    """A distance to the reference, whose limit is `slack` plus `factor` times what the book's good pages reach."""
+    """A distance to the reference, whose limit is a multiple of what the best quarter of the book reaches."""
 
     distance: Callable[[Features, Features], float | None]
-    slack: float
-    factor: float
+    floor: float  # Below this a page is right, however well the rest of the book matches.
     ceiling: float  # Beyond this a page is wrong even if the whole book is like it.
     fault: str
 
     def limit(self, book: Sequence[float]) -> float:
-        return min(self.ceiling, self.slack + self.factor * float(np.quantile(book, 0.25, method="lower")))
+        return min(self.ceiling, max(self.floor, SPREAD * float(np.quantile(book, 0.25, method="lower"))))
 
 
 COMPARISONS = {
-    "colours": Comparison(signals.colours, 0.04, 2, 0.35, "{}'s colours differ from the reference"),
-    "shape": Comparison(signals.shape, 0.07, 2, 0.7, "{} looks like a different character"),
-    "details": Comparison(signals.details, 0.12, 1.5, 1, "{}'s clothes or markings differ from the reference"),
+    "colours": Comparison(signals.colours, 0.07, 0.35, "{}'s colours differ from the reference"),
+    "shape": Comparison(signals.shape, 0.16, 0.7, "{} looks like a different character"),
+    "details": Comparison(signals.details, 0.19, 1, "{}'s clothes or markings differ from the reference"),
 }
 
 

@@ -35,7 +35,7 @@ METRICS = {
         "Layout diversity",
         "how much characters move and change shape; higher is more varied",
         None,
-        "masks of one character in two pictures",
+        "two pictures of one character, with the masks that only a render has",
     ),
     "clip_t": Metric("CLIP-T", "how well pictures match their prompts; higher is better", "clip", "prompts"),
 }
@@ -89,7 +89,7 @@ def _layouts(pages: Sequence[Reading]) -> list[float]:
     by_name: dict[str, list[Mask]] = {}
     for page in pages:
         for name, figure in page.figures.items():
-            if figure.mask.any():
+            if figure.mask.any() and not figure.mask.all():
                 by_name.setdefault(name, []).append(_resampled(figure.mask))
     distances: list[float] = []
     for group in by_name.values():

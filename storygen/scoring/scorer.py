@@ -33,8 +33,9 @@ GATE_ENCODERS = ("dinov2", "clip")
 class Scorer:
     """Loads its encoders at the first picture. `thorough` adds pose and DreamSim, which the gate does not use."""
 
-    def __init__(self, device: str, *, thorough: bool = False, checkpoints: Checkpoints | None = None) -> None:
-        self.device, self.thorough, self.checkpoints = device, thorough, checkpoints or Checkpoints()
+    def __init__(self, device: str = "", *, thorough: bool = False, checkpoints: Checkpoints | None = None) -> None:
+        self.device = device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        self.thorough, self.checkpoints = thorough, checkpoints or Checkpoints()
 
     @cached_property
     def _encoders(self) -> tuple[dict[str, Encoder], dict[str, str]]:

@@ -10,8 +10,9 @@ from storygen.scoring.vectors import unit
 
 Features = Mapping[str, Array]
 
-INTERIOR = (0.15, 0.25)
+INTERIOR = (0.18, 0.28)
 """Between these depths a patch begins to count. Nearer the outline it shows pose and background."""
+POSE_ALLOWANCE = 0.7
 
 
 def colours(page: Features, reference: Features) -> float | None:
@@ -41,7 +42,7 @@ def details(page: Features, reference: Features) -> float | None:
         for gaps, depths in ((lost, reference["depths"]), (gained, page["depths"][0]))
     ]
     typical = (np.median(lost, 1) + np.median(gained, 1)) / 2
-    return max(0.0, float((np.maximum(*worst) - typical)[typical.argmin()]))
+    return max(0.0, float((np.maximum(*worst) - POSE_ALLOWANCE * typical).min()))
 
 
 def scene_misses(pages: Sequence[Reading]) -> list[float]:

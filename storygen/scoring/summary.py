@@ -8,16 +8,15 @@ from storygen.scoring.gate import Verdict
 from storygen.scoring.metrics import METRICS, clip_score, set_metrics, similarity
 from storygen.scoring.reading import Reading
 
+FORMAT = 1
+
 
 def _rounded(value: float | None) -> float | None:
     return None if value is None else round(value, 4)
 
 
-def _page_scores(reading: Reading, verdict: Verdict, references: Mapping[str, Reading]) -> dict[str, Any]:
+def page_metrics(reading: Reading, references: Mapping[str, Reading]) -> dict[str, Any]:
     return {
-        "score": _rounded(verdict.score),
-        "passed": verdict.passed,
-        "faults": list(verdict.faults),
         "dinov2": {name: _rounded(similarity(reading, other, "dinov2")) for name, other in references.items()},
         "clip_t": _rounded(clip_score(reading)),
     }
@@ -28,9 +27,10 @@ def book_scores(pages: Mapping[int, tuple[Reading, Verdict]], references: Mappin
     rows = []
     for number, (reading, verdict) in sorted(pages.items()):
         cast = {name: references[name] for name in reading.figures if name in references}
-        rows.append({"page": number, **_page_scores(reading, verdict, cast)})
+        gate = {"score": _rounded(verdict.score), "passed": verdict.passed, "faults": list(verdict.faults)}
+        rows.append({"page": number, **gate, **page_metrics(reading, cast)})
     return {
-        "format": 1,
+        "format": FORMAT,
         "score": _rounded(fmean(verdict.score for _, verdict in pages.values())) if pages else None,
         "flagged": [row["page"] for row in rows if not row["passed"]],
         **set_metrics([pages[number][0] for number in sorted(pages)]),
