@@ -96,7 +96,7 @@ def _contents(folder: Path) -> tuple[list[Entry], dict[str, Path]]:
     home = folder.resolve().parent if folder.resolve().name == "pictures" else folder
     paths = _pictures(home / "pictures" if (home / "pictures").is_dir() else folder)
     references = {path.stem: path for path in _pictures(home / "characters")} if (home / "characters").is_dir() else {}
-    references |= {"reference": path for path in paths if path.stem.lower() == "reference"}
+    references |= {path.stem: path for path in paths if path.stem.lower() == "reference"}
     paths = [path for path in paths if path.stem.lower() != "reference"]
     if not paths:
         raise InputError(f"{folder} has no PNG, JPEG or WebP pictures to score.")

@@ -24,7 +24,7 @@ DOUBT = 0.8
 
 @dataclass(frozen=True)
 class Comparison:
-    """A distance to the reference, whose limit is a multiple of what the best quarter of the book reaches."""
+    """A distance to the reference, whose limit is a multiple of what the best fifth of the book reaches."""
 
     distance: Callable[[Features, Features], float | None]
     floor: float  # Below this a page is right, however well the rest of the book matches.
@@ -32,7 +32,7 @@ class Comparison:
     fault: str
 
     def limit(self, book: Sequence[float]) -> float:
-        return min(self.ceiling, max(self.floor, SPREAD * float(np.quantile(book, 0.25, method="lower"))))
+        return min(self.ceiling, max(self.floor, SPREAD * float(np.quantile(book, 0.2, method="lower"))))
 
 
 COMPARISONS = {

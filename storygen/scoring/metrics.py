@@ -81,7 +81,7 @@ def _poses(pages: Sequence[Reading], pairs: Mask) -> list[float]:
 
 def _resampled(mask: Mask) -> Mask:
     rows, columns = (((np.arange(LAYOUT_SIDE) + 0.5) * side / LAYOUT_SIDE).astype(int) for side in mask.shape)
-    return mask[np.ix_(rows, columns)].ravel()
+    return np.ravel(mask[np.ix_(rows, columns)])
 
 
 def _layouts(pages: Sequence[Reading]) -> list[float]:
@@ -113,7 +113,7 @@ def set_metrics(pages: Sequence[Reading]) -> dict[str, Any]:
     }
     measured = {key: round(float(np.mean(values)), 4) for key, values in samples.items() if len(values)}
     checkpoints = {encoder: name for page in pages for encoder, name in page.checkpoints.items()}
-    if "pose" in checkpoints and pairs.any():
+    if poses or ("pose" in checkpoints and pairs.any()):
         measured["pose_coverage"] = round(len(poses) / int(pairs.sum()), 4)
     reasons = {encoder: reason for page in pages for encoder, reason in page.unmeasured.items()}
     not_measured = {
