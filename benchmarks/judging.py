@@ -73,7 +73,8 @@ class Judge:
         )
         facts = looks | {name: page[name] == getattr(scene, name) for name in ("action", "place", "time")}
         facts["count"] = page["count"] == len(references)
-        return facts | {"colours": facts["count"] and facts["fur"] and facts["shirt"], "right": all(facts.values())}
+        colours = all(facts[name] for name in ("count", "species", "fur", "shirt"))
+        return facts | {"colours": colours, "right": all(facts.values())}
 
 
 def print_shares(label: str, checks: Sequence[dict[str, bool]]) -> None:

@@ -49,9 +49,8 @@ def _check(args: Namespace) -> int:
         print(json.dumps(list(map(_parsed, jobs)), indent=2))
     else:
         for job in jobs:
-            print(
-                f"{job.name}: ok, {count(len(job.story.pages), 'page')}, {count(len(job.story.characters), 'character')}"
-            )
+            pages, characters = len(job.story.pages), len(job.story.characters)
+            print(f"{job.name}: ok, {count(pages, 'page')}, {count(characters, 'character')}")
     return 0
 
 

@@ -25,6 +25,7 @@ class Subject:
     name: str
     start: int
     end: int
+    around: tuple[int, int] = (0, 0)  # Characters of its look before and after the noun.
 
 
 @dataclass(frozen=True)

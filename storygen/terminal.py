@@ -16,7 +16,7 @@ def count(number: int, noun: str) -> str:
 
 
 def quiet_libraries() -> None:
-    """Hide the model libraries' bars for reading weights, and their advice to programmers. Downloads keep their bars."""
+    """Hide the model libraries' advice to programmers, and their bars for anything but downloads."""
     for name in ("TRANSFORMERS_VERBOSITY", "DIFFUSERS_VERBOSITY"):
         os.environ.setdefault(name, "error")
     import diffusers
@@ -44,7 +44,9 @@ def progress_bar() -> Iterator[OnProgress]:
                     from tqdm import tqdm
 
                     interval = 0.1 if sys.stderr.isatty() else 10
-                    bar = stack.enter_context(tqdm(total=1, bar_format=_BAR, mininterval=interval, smoothing=0))
+                    bar = stack.enter_context(
+                        tqdm(None, progress.book, progress.total, bar_format=_BAR, mininterval=interval, smoothing=0)
+                    )
                 bar.total, bar.desc = progress.total, f"{progress.book}: {progress.stage:10}"
                 bar.update(progress.done - bar.n)
 

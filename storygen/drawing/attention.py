@@ -67,6 +67,7 @@ class Step:
     conditional_rows: int
     transport: dict[int, Transport] | None = None
     refinement: dict[int, Refinement] | None = None
+    text_bias: dict[int, Tensor] | None = None  # By level: pages x 1 x page tokens x text tokens.
     observation: Observation | None = None
     recording: Recording | None = None
 
@@ -90,6 +91,10 @@ class Processor:
         own = hidden_states[:rows]
         if text is not None:
             bias = None if attention_mask is None else attention_mask[:, None]
+            if step.text_bias:
+                regional = step.text_bias[self.level]
+                regional = F.pad(regional, (0, text.shape[1] - regional.shape[3], 0, 0, 0, 0, 0, len(text) - rows))
+                bias = regional if bias is None else regional + bias
             out = _attend(attn, hidden_states[: len(text)], text, bias)
             if len(text) < len(hidden_states):  # Rows with no text have an all-zero one, whose values are all zero.
                 out = torch.cat([out, attn.to_out[0].bias.expand_as(hidden_states[rows:])])

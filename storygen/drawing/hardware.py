@@ -1,5 +1,8 @@
 """What to run on, in which precision, and how much at once."""
 
+import shutil
+from importlib.util import find_spec
+
 import torch
 
 _MAX_BATCH = 8
@@ -41,6 +44,12 @@ def batch_size(device: torch.device, pixels: int) -> int:
     """A CPU gains nothing from batches, and without them a page comes out the same whatever is drawn beside it."""
     free = free_bytes(device)
     return 1 if free is None else max(1, min(_MAX_BATCH, free // (pixels * _PAGE_BYTES_PER_PIXEL)))
+
+
+def repays_compiling(device: torch.device, pixel_steps: int) -> bool:
+    """Compiling takes minutes and saves about a seventh, so it waits for some 800 of SDXL's `balanced` pages."""
+    able = device.type == "cuda" and torch.cuda.get_device_capability() >= (8, 0)
+    return able and pixel_steps >= 20_000 * 2**20 and bool(find_spec("triton") and shutil.which("gcc"))
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

@@ -159,7 +159,9 @@ class Painter:
         if self._steered(batch[0]):
             matches = matches or dict(self._probe(batch, texts))
             cast = [self._identity(reference) for reference in batch[0].references]
-            steering = Steering(self.model, settings, cast, [matches[request] for request in batch])
+            steering = Steering(
+                self.model, settings, cast, [matches[one] for one in batch], [text.own for text in texts]
+            )
         own_steps = count_steps(settings.own_prompt_share, settings.steps)
         denoised = self._denoise(batch, texts, settings.steps, own_steps, steering)
         drawings = []

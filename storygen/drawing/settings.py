@@ -52,7 +52,6 @@ _BALANCED = Settings(
     own_prompt_share=0.3,
     probe_steps=6,
     replay_reference=False,
-    transport_cross_attention=False,
     refine_from=0.2,
     shared_saliency=False,
     redraws=2,

@@ -22,6 +22,7 @@ class Text:
     tokens: Tensor  # tokens x d: 77 for each chunk.
     pooled: Tensor
     words: Tensor  # noun words x tokens: weights that average each word's tokens.
+    looks: Tensor  # subjects x tokens: which tokens describe each.
 
 
 def noun_words(prompt: Prompt) -> list[list[Span]]:
@@ -45,13 +46,14 @@ class TextEncoder:
         chunks = [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]
         tokens, pooled, spans = self._embed(chunks)
         first, last = (torch.tensor(spans) + torch.tensor(starts)[:, None, None]).flatten(0, 1).T
-        words = torch.zeros(0, len(first))
-        if prompt.subjects:
-            words = torch.stack(
-                [first.clamp(min=a) < last.clamp(max=b) for noun in noun_words(prompt) for a, b in noun]
-            )
-            words = words / words.sum(1, keepdim=True)
-        return Text(tokens.flatten(0, 1), pooled[0], words.to(tokens.device))
+
+        def covering(ranges: list[Span]) -> Tensor:
+            bounds = torch.tensor(ranges).view(-1, 2)
+            return (first.maximum(bounds[:, :1]) < last.minimum(bounds[:, 1:])).to(tokens.device)
+
+        words = covering([word for noun in noun_words(prompt) for word in noun])
+        looks = covering([(one.start - one.around[0], one.end + one.around[1]) for one in prompt.subjects])
+        return Text(tokens.flatten(0, 1), pooled[0], words / words.sum(1, keepdim=True), looks)
 
     def negative(self, text: str | None) -> Text | None:
         """None stands for the all-zero embedding."""
@@ -62,7 +64,7 @@ class TextEncoder:
         return choose_window(scenes, len(before), lambda window: self._fits(_joined(prompt, window)))
 
     def projected(self, prompt: Prompt, own: Text, window: Sequence[str], a: float) -> Text:
-        """The window's joined prompt with the other scenes suppressed. The nouns come first, so they keep their place."""
+        """The window's joined prompt with the other scenes suppressed. The looks come first, and keep their place."""
         others = [scene for scene in window if scene != prompt.scene]
         if not others:
             return own

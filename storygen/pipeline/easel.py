@@ -33,7 +33,7 @@ class Easel:
     def painter(self) -> Painter:
         if self._progress:
             self._progress(Progress(self.job.name, "loading", 0, self._total))
-        return self._studio.painter(self.job, self._advance)
+        return self._studio.painter(self.job, self._total, self._advance)
 
     def _advance(self, done: float) -> None:
         self._done += done

@@ -22,9 +22,10 @@ class Studio:
 
     def __init__(self) -> None:
         self._models: dict[tuple[ModelSource, bool], Model] = {}
+        self._pixel_steps = 0  # Asked of that model so far.
 
-    def painter(self, job: Job, on_progress: Callable[[float], None]) -> Painter:
-        from storygen.drawing.hardware import best_device
+    def painter(self, job: Job, pictures: int, on_progress: Callable[[float], None]) -> Painter:
+        from storygen.drawing.hardware import best_device, repays_compiling
         from storygen.drawing.loading import load_model
         from storygen.drawing.painter import Painter
 
@@ -33,8 +34,16 @@ class Studio:
             self._models.clear()
             gc.collect()
             self._models[key] = load_model(source, bfloat16_on_cpu=half)
+            self._pixel_steps = 0
         model = self._models[key]
-        return Painter(model, model.settings(job.preset, **job.overrides), on_progress=on_progress)
+        settings, (width, height) = (
+            model.settings(job.preset, **job.overrides),
+            job.story.generation.size or model.sizes[0],
+        )
+        self._pixel_steps += pictures * settings.steps * width * height
+        if not model.compiled and repays_compiling(model.device, self._pixel_steps):
+            model.compile()
+        return Painter(model, settings, on_progress=on_progress)
 
     @cached_property
     def scorer(self) -> Scorer:

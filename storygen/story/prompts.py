@@ -28,7 +28,7 @@ def _prompt(story: Story, cast: Sequence[str], scene: str) -> Prompt:
     for name in cast:
         identity = f"{identity.rstrip('.,;')} and " if subjects else f"{identity} ".lstrip()
         look, start, end = _look(story.characters[name])
-        subjects.append(Subject(name, len(identity) + start, len(identity) + end))
+        subjects.append(Subject(name, len(identity) + start, len(identity) + end, (start, len(look) - end)))
         identity += look
     return Prompt(identity, scene, tuple(subjects))
 

@@ -24,7 +24,7 @@ SCENES = ["running in a forest", "reading a book at home", "holding a balloon in
 def test_paper_preset_gives_the_authors_masks_plans_and_latents(mini, monkeypatch):
     theirs = load_file(Path(__file__).parent / "data/codi.safetensors")
     steered, steering = [], painter_module.Steering
-    monkeypatch.setattr(painter_module, "Steering", lambda *args: steered.append(args[2:]) or steering(*args))
+    monkeypatch.setattr(painter_module, "Steering", lambda *args: steered.append(args[2:4]) or steering(*args))
     painter = Painter(mini, mini.settings("paper", single_prompt=False), batch_size=3)
     (first,) = painter.draw([Request(prompt(), 11, SIZE)])
     reference = Reference(prompt(), first.picture.image, 11)

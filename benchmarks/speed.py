@@ -1,0 +1,127 @@
+"""The product's drawing code beside the stock pipeline's five unrelated 50-step pictures, warm, in one process.
+
+Without --model it runs SDXL's full architecture with random weights, and with masks fixed at 25% of the picture.
+"""
+
+import argparse
+import gc
+import resource
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from diffusers import DDIMScheduler, StableDiffusionXLPipeline
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+
+from benchmarks.quality import prompt
+from benchmarks.random_sdxl import random_sdxl
+from storygen.drawing import hardware
+from storygen.drawing.identity import Reference
+from storygen.drawing.loading import load_model
+from storygen.drawing.model import Model
+from storygen.drawing.painter import Painter, Request
+from storygen.drawing.settings import PRESETS
+from storygen.drawing.sources import SDXL, ModelSource
+
+DEVICE = hardware.best_device()
+SCENES = ("running in a forest", "reading a book at home", "dancing on the moon", "sleeping in the snow", "waving")
+WORK = [("paper", 5), ("balanced", 5), ("balanced", 32), ("draft", 32)]
+
+
+def measure(unet: Any, work: Callable[[], object]) -> tuple[float, int, float]:
+    """Seconds, UNet rows and peak GiB. Each kind of work ends with pictures in host memory, so the GPU is done."""
+    rows = []
+    if DEVICE.type == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+    with unet.register_forward_pre_hook(lambda _, args: rows.append(len(args[0]))):
+        began = time.perf_counter()
+        work()
+        seconds = time.perf_counter() - began
+    host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return seconds, sum(rows), (torch.cuda.max_memory_allocated() if DEVICE.type == "cuda" else host) / 2**30
+
+
+def time_stock(pipe: Any) -> tuple[tuple[float, int, float], float]:
+    """The yardstick's measurements, and the operations in one UNet row."""
+    pipe.to(DEVICE).set_progress_bar_config(disable=True)
+    pipe.scheduler = DDIMScheduler.from_config(pipe.scheduler.config)
+    prompts = [prompt(["fox"], scene).text for scene in SCENES]
+    with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
+        pipe(prompts[0], num_inference_steps=1, guidance_scale=1, output_type="latent")
+    pipe(prompts, num_inference_steps=2)
+    row = sum(counter.get_flop_counts()["UNet2DConditionModel"].values())
+    return measure(pipe.unet, lambda: pipe(prompts, num_inference_steps=50)), row
+
+
+def draw_book(model: Model, preset: str, pages: int, **overrides: Any) -> None:
+    painter, size = Painter(model, model.settings(preset, **overrides)), model.size_for(1)
+    (first,) = painter.draw([Request(prompt(["fox"]), 0, size)])
+    references = (Reference(first.request.prompt, first.picture.image, 0),)
+    requests = [Request(prompt(["fox"], SCENES[n % 5]), n + 1, size, references, SCENES) for n in range(pages)]
+    for _ in painter.draw(requests):
+        pass
+
+
+def top_quarter(attention: torch.Tensor) -> torch.Tensor:
+    return (attention.flatten().argsort(descending=True).argsort() < attention.numel() // 4).view_as(attention)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", help="real weights: a hub id, a folder or mini")
+    parser.add_argument("--configs", default=SDXL, help="a hub id or folder with SDXL's configs and tokenizers")
+    parser.add_argument("--narrow", action="store_true", help="shrink the random networks, to try this command")
+    parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--cap", type=float, metavar="GIB", help="limit the product's CUDA memory")
+    parser.add_argument("--only", type=int, nargs="+", default=range(len(WORK)), help="rows of the table, from 0")
+    args = parser.parse_args()
+
+    dtype = hardware.unet_dtype(DEVICE, bfloat16_on_cpu=False)
+
+    def pipeline() -> Any:
+        if args.model:
+            return StableDiffusionXLPipeline.from_pretrained(ModelSource(args.model).location, dtype=dtype)
+        return random_sdxl(args.configs, narrow=args.narrow).to(dtype)
+
+    stock, row = time_stock(pipeline())
+    where = torch.cuda.get_device_name() if DEVICE.type == "cuda" else f"{DEVICE}, {torch.get_num_threads()} threads"
+    print(f"{args.model or 'SDXL, random weights, masks fixed at 25%'}; {where}; torch {torch.__version__}")
+    print("| Work | Seconds | Ratio | UNet rows | TFLOP/s | Peak GiB | Warm-up and compile, s |\n" + "|---" * 7 + "|")
+
+    def report(label: str, seconds: float, rows: int, peak: float, warm_up: str) -> None:
+        figures = f"{seconds:.1f} | {seconds / stock[0]:.2f} | {rows} | {rows * row / seconds / 1e12:.2f} | {peak:.1f}"
+        print(f"| {label} | {figures} | {warm_up} |", flush=True)
+
+    report("stock, 5 pictures", *stock, "")
+    gc.collect()
+    if args.cap:
+        torch.cuda.empty_cache()
+        torch.cuda.set_per_process_memory_fraction(args.cap * 2**30 / torch.cuda.mem_get_info()[1])
+
+    def run(preset: str, pages: int) -> None:
+        half = PRESETS[preset].bfloat16_on_cpu
+        with ExitStack() as stack:
+            if args.model:
+                model = load_model(ModelSource(args.model), bfloat16_on_cpu=half)
+            else:
+                model = Model(pipeline(), DEVICE, hardware.unet_dtype(DEVICE, half), {})
+                stack.enter_context(patch("storygen.drawing.masks.otsu", top_quarter))
+            if args.compile:
+                model.compile()
+            warm_pages = 2 if DEVICE.type == "cpu" else pages  # A GPU tunes its kernels for each batch size.
+            warm_up = measure(model.unet, partial(draw_book, model, preset, warm_pages, steps=6))[0]
+            timed = measure(model.unet, partial(draw_book, model, preset, pages))
+        report(f"`{preset}`, reference and {pages} pages", *timed, f"{warm_up:.1f}")
+
+    for index in args.only:
+        run(*WORK[index])
+        gc.collect()
+
+
+if __name__ == "__main__":
+    main()
