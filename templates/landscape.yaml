@@ -7,7 +7,7 @@ margin: 0.55
 colours: {cover: "#2f5d4a", accent: "#d98324"}
 
 type:
-  title: {size: 40, minimum: 16}
+  title: {size: 36, minimum: 16}
   body: {size: 19, minimum: 12}
   speech: {size: 15, minimum: 12}
 

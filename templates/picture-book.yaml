@@ -16,17 +16,17 @@ tint: 0.16
 
 type:
   title: {font: Grandstander-Bold.ttf, size: 60, minimum: 20, leading: 1.08}
-  body: {font: Andika-Regular.ttf, size: 24, minimum: 14, leading: 1.42}
-  speech: {font: Andika-Regular.ttf, size: 19, minimum: 14, leading: 1.25}
+  body: {font: Andika-Regular.ttf, size: 22, minimum: 14, leading: 1.42}
+  speech: {font: Andika-Regular.ttf, size: 18, minimum: 14, leading: 1.25}
 
 # Boxes are [left, top, right, bottom], in pages from the top left corner. Text keeps inside the margins.
 layouts:
   above: {picture: [0, 0, 1, 0.75], text: [0, 0.775, 1, 1]}
-  framed: {picture: [0.12, 0.075, 0.88, 0.73], text: [0, 0.755, 1, 1], corner: 0.3}
+  framed: {picture: [0.16, 0.075, 0.84, 0.73], text: [0, 0.755, 1, 1], corner: 0.3}
   full: {picture: [0, 0, 1, 1], text: over}
   facing: {pages: 2, picture: [1, 0, 2, 1], text: [0.13, 0, 0.87, 1]}
   spread: {pages: 2, picture: [0, 0, 2, 1], text: over}
   text: {text: [0.13, 0, 0.87, 1]}
 
 # The layouts that pages take in turn when they name none.
-rhythm: [above, facing, full, framed, facing, above, full]
+rhythm: [framed, facing, above, full, facing, full, above]

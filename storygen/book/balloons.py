@@ -51,7 +51,7 @@ class Balloon:
         for share in (1.6, 0.75, 0.55, 0.38):
             block = whole_words.wrap(self.block.text, size, self.block.width * share)
             if block and block.width > (3.5 if self.speaker else 6.5) * size:
-                lines = whole_words.balance(block).lines
+                lines = whole_words.balance(block, block.width).lines
                 found.setdefault(lines, replace(self, block=replace(self.block, lines=lines)))
         return [balloon for balloon in found.values() if balloon is self or balloon.extent[0] <= width]
 
@@ -84,6 +84,6 @@ def _balloon(text: str, speaker: str | None, style: Style, size: float, width: f
 
 def _evened(balloon: Balloon, width: float) -> Block:
     """The balloon's lines at even lengths, unless that would cost room that was not counted."""
-    even = replace(balloon, block=balloon.block.style.balance(balloon.block))
+    even = replace(balloon, block=balloon.block.style.balance(balloon.block, balloon.block.width))
     fits = even.extent[0] <= width and even.extent[1] <= balloon.extent[1] + balloon.gap / 2
     return even.block if fits else balloon.block

@@ -101,13 +101,15 @@ class Composer:
         if art is None:
             return [Shape(star(frame.box.centre, frame.box.width / 3), design.template.colours.cover)]
         size = self.studio.open(art.path).size
-        keep = bounds(solid for mask in art.masks.values() if (solid := figure(mask)) is not None) or WHOLE
-        keep = aired(keep)
-        side = min(1.08 * max(keep.width * size[0], keep.height * size[1]), *size)
+        found = bounds(solid for mask in art.masks.values() if (solid := figure(mask)) is not None)
+        keep, spare = (aired(found), 0.05) if found else (WHOLE, 0)  # A round frame needs room past the picture.
+        side = min(1.15 * max(keep.width * size[0], keep.height * size[1]), (1 + 2 * spare) * min(size))
         width, height = side / size[0], side / size[1]
-        x, y = keep.centre
-        centre = min(max(x, width / 2), 1 - width / 2), min(max(y, height / 2), 1 - height / 2)
-        return [Photo(art.path, frame.box, Box.around(centre, width, height), frame.clip, name)]
+        x, y = (
+            min(max(at, length / 2 - spare), 1 + spare - length / 2)
+            for at, length in zip(keep.centre, (width, height), strict=True)
+        )
+        return [Photo(art.path, frame.box, Box.around((x, y), width, height), frame.clip, name)]
 
     def _tinted(self, paper: str, index: int) -> str:
         """The paper, washed with the hue of the upper part of a picture, which is most often its sky."""

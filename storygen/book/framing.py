@@ -88,7 +88,10 @@ def cut(image: Image.Image, window: Box, size: tuple[int, int]) -> Image.Image:
 
 
 def _extended(image: Image.Image, left: int, top: int, right: int, bottom: int) -> Image.Image:
-    pixels = np.pad(np.asarray(image), ((0, 0), (left, right), (0, 0)), "symmetric")
+    # A VAE leaves a faint line along a picture's edge, which a reflection would double.
+    first, last = (image.width // 128 if pad else 0 for pad in (left, right))
+    inner = np.asarray(image)[:, first : image.width - last]
+    pixels = np.pad(inner, ((0, 0), (left + first, right + last), (0, 0)), "symmetric")
     sharp = Image.fromarray(np.pad(pixels, ((top, bottom), (0, 0), (0, 0)), "edge"))
     reach = max(1, image.height // 24)
     if max(top, bottom) <= reach:

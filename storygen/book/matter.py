@@ -6,6 +6,8 @@ from storygen.book.geometry import INCH, Box, Point, oval, star
 from storygen.book.plan import BLEED, Design, Frame, Shape, Sheet, Text
 from storygen.book.typeset import Block, Style, tidy
 
+_OVERHANG = 7
+"""How far, in points, the ink of a large slanted letter may reach past its line."""
 BARCODE_HEIGHT = 1.5 * INCH
 """Printers put a 2 x 1.2 inch barcode a quarter of an inch above the back cover's bottom edge."""
 
@@ -124,6 +126,7 @@ def _heading(design: Design, room: Box, colour: str, problems: list[str]) -> lis
     """The title, with the author below it."""
     byline = design.body.sized(max(16, 0.8 * design.body.size), 9)
     author = _fit(design, "author", byline, room.part(0, 0, 1, 0.3), problems)
+    room = room._replace(left=room.left + _OVERHANG, right=room.right - _OVERHANG)
     gap = 0.3 * author.size if author.lines else 0
     title = _fit(design, "title", design.title, room._replace(bottom=room.bottom - author.height - gap), problems)
     top = room.centre[1] - (title.height + gap + author.height) / 2

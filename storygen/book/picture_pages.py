@@ -15,7 +15,7 @@ from storygen.book.typeset import Block, tidy
 _LETTERED_SHARE = 0.42
 """The most of a picture's height that words may take."""
 _MOST_LINES_ON_A_PICTURE = 2
-_COMFORTABLE = 0.8
+_COMFORTABLE = 0.85
 """A page that names no layout takes another if its type would shrink below this share of the full size."""
 
 

@@ -13,7 +13,7 @@ from storygen.book.balloons import Balloon
 from storygen.book.geometry import Box, Point
 
 Floats: TypeAlias = NDArray[np.float64]
-_BEAM = 12
+_BEAM = 16
 _STEPS = 21
 
 
@@ -60,7 +60,7 @@ def place(
                 if totals[best] == np.inf:
                     break
                 grown.append((float(totals[best]), [*spots, Spot(shapes[best], Box(*boxes[best].tolist()))]))
-                totals[np.abs(boxes - boxes[best]).max(1) < 1.5 * balloon.block.size] = np.inf
+                totals[np.abs(boxes - boxes[best]).max(1) < 2.5 * balloon.block.size] = np.inf
         beam = sorted(grown, key=lambda state: state[0])[: 2 * _BEAM]
     return beam[0][1] if beam else _stacked(balloons, zones[0])
 

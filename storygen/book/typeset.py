@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from icu4py.breakers import CharacterBreaker, LineBreaker
 
+from storygen.book.breaks import Word, ends_sentence, fill, phrase
 from storygen.book.fonts import Face, writing_system
 from storygen.book.shaping import Cluster, reads_right_to_left, shape
 
@@ -17,6 +20,7 @@ from storygen.book.shaping import Cluster, reads_right_to_left, shape
 _UNPRINTED = re.compile("[\u00ad\ufeff\u202a-\u202e\u2066-\u2069]")
 _COMPACT_SCRIPTS = {"Latn", "Cyrl", "Grek", "Zyyy", "Zinh"}
 _TALL_LEADING = 1.4
+_MOST_BALANCED_LINES = 8
 
 
 def tidy(text: str) -> str:
@@ -62,7 +66,8 @@ class Block:
         """The lines that fit a height, ending with a sentence if one ends near there, and the text left over."""
         count = int(height / self.pitch + 1e-6)
         if count < len(self.lines):
-            ends = [n for n in range(count * 2 // 3 + 1, count + 1) if _closes(self.lines[n - 1])]
+            late = list(enumerate(self.lines[:count], 1))[count * 2 // 3 :]
+            ends = [number for number, line in late if line.joint == "\n" or ends_sentence(line.text)]
             count = max(ends, default=count)
         return replace(self, lines=self.lines[:count]), replace(self, lines=self.lines[count:]).text
 
@@ -77,7 +82,7 @@ class Style:
     leading: float
     language: str
     right_to_left: bool
-    _widths: dict[str, float] = field(default_factory=dict)
+    _measured: dict[str, Word] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if any(writing_system(character) not in _COMPACT_SCRIPTS or _stacked(character) for character in self.faces):
@@ -101,59 +106,56 @@ class Style:
         for size in self.sizes():
             block = self.wrap(text, size, width)
             if block and block.height <= height:
-                return self.balance(block)
+                return self.balance(block, width)
         return None
 
     def wrap(self, text: str, size: float, width: float) -> Block | None:
         """Fill lines. A word wider than a line is broken at the smallest size, and gives None at any other."""
-        lines = self._lines(text, width / size, break_words=size <= self.minimum)
-        return None if lines is None else Block(self, size, lines)
+        return self._set(text, size, width, fill)
 
-    def balance(self, block: Block) -> Block:
-        """The narrowest setting with as few lines, so that no last line is a stray word."""
-        text, best = block.text, block.lines
-        if len(best) == text.count("\n") + 1 or len(best) > 8:
+    def balance(self, block: Block, width: float) -> Block:
+        """The same few lines, broken again within this width so that they are even and follow the sense."""
+        text = block.text
+        if len(block.lines) == text.count("\n") + 1 or len(block.lines) > _MOST_BALANCED_LINES:
             return block
-        narrow, wide = block.width / block.size / 2, block.width / block.size
-        for _ in range(5):
-            lines = self._lines(text, (narrow + wide) / 2, break_words=False)
-            if lines is not None and len(lines) <= len(best):
-                best, wide = lines, (narrow + wide) / 2
-            else:
-                narrow = (narrow + wide) / 2
-        return replace(block, lines=best)
+        even = self._set(text, block.size, width + 1e-6, phrase)
+        return even if even and len(even.lines) <= len(block.lines) else block
 
-    def _measure(self, text: str) -> float:
-        if text not in self._widths:
-            self._widths[text] = sum(cluster.advance for cluster in shape(text, self.faces, self.language))
-        return self._widths[text]
+    def _word(self, piece: str) -> Word:
+        if piece not in self._measured:
+            text = piece.rstrip(" ")
+            gap = piece[len(text) :]
+            width, space = (sum(c.advance for c in shape(part, self.faces, self.language)) for part in (text, gap))
+            self._measured[piece] = Word(text, gap, width, width + space)
+        return self._measured[piece]
 
-    def _lines(self, text: str, width: float, break_words: bool) -> tuple[Line, ...] | None:
-        lines, space = [], self._measure(" ")
+    def _set(
+        self, text: str, size: float, width: float, breaker: Callable[[Sequence[Word], float], list[int]]
+    ) -> Block | None:
+        lines = []
         for paragraph in text.split("\n") if text else ():
+            words = self._words(paragraph, width / size if size <= self.minimum else math.inf)
+            if any(word.width > width / size for word in words):
+                return None
             backwards = reads_right_to_left(paragraph, self.right_to_left)
-            line, used, gap = "", 0.0, ""
-            pieces = list(LineBreaker(paragraph, "und"))[::-1]
-            while pieces:
-                piece = pieces.pop()
-                word = piece.rstrip(" ")
-                length = self._measure(word)
-                if length > width:
-                    letters = list(CharacterBreaker(word, "und"))
-                    if not break_words or len(letters) == 1:
-                        return None
-                    pieces += [letters[-1] + piece[len(word) :], *letters[-2::-1]]
-                    continue
-                if line and used + space * len(gap) + length > width:
-                    lines.append(Line(line, used, backwards, gap))
-                    line, used, gap = "", 0.0, ""
-                line, used, gap = line + gap + word, used + space * len(gap) + length, piece[len(word) :]
-            lines.append(Line(line, used, backwards, "\n"))
-        return tuple(lines)
+            for start, end in pairwise([*breaker(words, width / size), len(words)]):
+                *others, last = words[start:end]
+                line = "".join(word.text + word.gap for word in others) + last.text
+                length = sum(word.stride for word in others) + last.width
+                lines.append(Line(line, length, backwards, last.gap if end < len(words) else "\n"))
+        return Block(self, size, tuple(lines))
 
-
-def _closes(line: Line) -> bool:
-    return line.joint == "\n" or line.text.rstrip("\"'”’»」)").endswith(tuple(".!?。！？؟।"))
+    def _words(self, paragraph: str, widest: float) -> list[Word]:
+        """The stretches between the places where Unicode allows a break. Any wider than `widest` become letters."""
+        words = []
+        for piece in list(LineBreaker(paragraph, "und")) or [""]:
+            word = self._word(piece)
+            if word.width <= widest:
+                words.append(word)
+            else:
+                *letters, last = CharacterBreaker(word.text, "und")
+                words += map(self._word, [*letters, last + word.gap])
+        return words
 
 
 def _stacked(character: str) -> bool:

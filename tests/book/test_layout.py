@@ -55,6 +55,12 @@ def test_long_text_shrinks_to_the_minimum_and_then_flows_on_in_order(tmp_path):
     assert [word for word in " ".join(page_texts(tmp_path / "book.pdf")).split() if word[0] == "w"] == typed
 
 
+def test_lines_break_between_sentences_where_they_can():
+    text = "So off went Pip, through the tall, tall trees. Pit-pat, pit-pat. But the forest was not close enough."
+    block = layout_of(manuscript(leaf(text))).screen.design.body.fit(text, 540, 70)
+    assert [line.text[:7] for line in block.lines] == ["So off ", "Pit-pat"]
+
+
 def test_a_word_wider_than_the_page_is_broken(tmp_path):
     write(tmp_path, manuscript(leaf("z" * 300)))
     assert "".join(page_texts(tmp_path / "book.pdf")).count("z") == 300

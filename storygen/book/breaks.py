@@ -1,0 +1,64 @@
+"""Where lines end. Widths are in ems."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+_CLOSERS = "\"'”’»」』)"
+_STOPS, _PAUSES = tuple(".!?…。！？؟।"), tuple(",;:—、，；：،؛")
+
+
+class Word(NamedTuple):
+    """Text that is not broken, and the spaces after it. `stride` is the width of both."""
+
+    text: str
+    gap: str
+    width: float
+    stride: float
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip(_CLOSERS).endswith(_STOPS)
+
+
+def fill(words: Sequence[Word], width: float) -> list[int]:
+    """The index at which each line starts, when each takes all the words that it can."""
+    starts, used = [0], 0.0
+    for index, word in enumerate(words):
+        if index > starts[-1] and used + word.width > width:
+            starts.append(index)
+            used = 0
+        used += word.stride
+    return starts
+
+
+def phrase(words: Sequence[Word], width: float) -> list[int]:
+    """Starts for as few lines, but of even length and ending where a reader would pause."""
+    latest = fill(words, width)
+    offsets = [0.0, *accumulate(word.stride for word in words)]
+    even = max(offsets[-1] / len(latest), 1e-6)
+    best: dict[int, tuple[float, list[int]]] = {len(words): (0.0, [])}
+    for first in reversed(latest):
+        options: dict[int, tuple[float, list[int]]] = {}
+        for end, (cost, rest) in best.items():
+            right = offsets[end - 1] + words[end - 1].width
+            cost += _awkwardness(words, end) if end < len(words) else 0
+            for start in range(bisect_left(offsets, right - width - 1e-9), min(first + 1, end)):
+                total = cost + ((right - offsets[start]) / even - 1) ** 2
+                if start not in options or total < options[start][0]:
+                    options[start] = total, [start, *rest]
+        best = options
+    return best[0][1]
+
+
+def _awkwardness(words: Sequence[Word], start: int) -> float:
+    before = words[start - 1].text
+    if ends_sentence(before):
+        return 0
+    if before.endswith("-"):
+        return 0.6
+    strands_a_word = (start > 1 and ends_sentence(words[start - 2].text)) or ends_sentence(words[start].text)
+    return (0.06 if before.rstrip(_CLOSERS).endswith(_PAUSES) else 0.15) + 0.1 * strands_a_word
