@@ -21,7 +21,7 @@ def quiet_libraries() -> None:
         os.environ.setdefault(name, "error")
     import diffusers
     import transformers
-    from huggingface_hub.utils import enable_progress_bars
+    from huggingface_hub.utils.tqdm import enable_progress_bars
 
     diffusers.utils.logging.disable_progress_bar()
     transformers.utils.logging.disable_progress_bar()

@@ -1,6 +1,8 @@
 """A loaded model: its networks on a device, the sizes it draws, and pictures to and from latents."""
 
 import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -29,11 +31,7 @@ class Model:
         if pipe.text_encoder is None or pipe.text_encoder_2 is None or "beta_schedule" not in pipe.scheduler.config:
             raise ValueError("it lacks SDXL's two text encoders or its kind of noise schedule")
         self.pipe, self.device, self.dtype = pipe.to(device), device, dtype
-        # Module.to, because diffusers' override warns at every cast.
-        self.unet: Any = torch.nn.Module.to(pipe.unet, dtype, memory_format=torch.channels_last)
-        self.vae: Any = torch.nn.Module.to(
-            pipe.vae, hardware.vae_dtype(device, dtype), memory_format=torch.channels_last
-        )
+        self.unet, self.vae = _cast(pipe.unet, dtype), _cast(pipe.vae, hardware.vae_dtype(device, dtype))
         self.levels = install_processors(self.unet)
         self.compiled = False
         self._tuning = tuning
@@ -58,6 +56,21 @@ class Model:
             if isinstance(module, BasicTransformerBlock | ResnetBlock2D):
                 module.compile(backend=backend, dynamic=True, fullgraph=True)
         self.compiled = True
+
+    @contextmanager
+    def running(self, freeu: Sequence[float] | None, eager: bool) -> Iterator[None]:
+        """Around a call of the UNet. `eager` is for calls too rare to repay compiling."""
+        if freeu:
+            self.unet.enable_freeu(*freeu)
+        else:
+            self.unet.disable_freeu()
+        with ExitStack() as stack:
+            if self.compiled:
+                stack.enter_context(torch._dynamo.config.patch(recompile_limit=128))
+                # Otherwise sizes that happen to be equal are taken to be one, and the next mask recompiles.
+                stack.enter_context(torch.fx.experimental._config.patch(use_duck_shape=False))  # type: ignore[attr-defined]
+                stack.enter_context(torch.compiler.set_stance("force_eager" if eager else "default"))
+            yield
 
     def noise(self, generator: torch.Generator, size: Size) -> Tensor:
         """Drawn on the CPU, so that a seed means the same on every device."""
@@ -91,3 +104,8 @@ class Model:
         self.vae.use_tiling = free is not None and free < pixels * _VAE_VALUES_PER_PIXEL * self.vae.dtype.itemsize
         self.vae.tile_sample_min_size = 512  # The default tile is a whole SDXL picture, which saves nothing.
         self.vae.tile_latent_min_size = 512 // self.pipe.vae_scale_factor
+
+
+def _cast(network: Any, dtype: torch.dtype) -> Any:
+    """Through Module.to, because diffusers' override warns at every cast."""
+    return torch.nn.Module.to(network, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

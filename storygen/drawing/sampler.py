@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -99,47 +98,40 @@ class Sampler:
     ) -> Tensor:
         """One call of the UNet, with classifier-free guidance if asked."""
         model, settings = self.model, self.settings
-        height, width = (side * model.pipe.vae_scale_factor for side in latents.shape[2:])
         if guided:
             latents = torch.cat([latents, latents])
             texts = [*texts, *([self._negative] * len(texts) if self._negative else [])]
-        tokens = pad_sequence([text.tokens for text in texts], batch_first=True)
-        pooled = torch.stack([text.pooled for text in texts])
-        padding = None
-        if any(len(text.tokens) < tokens.shape[1] for text in texts):
-            padding = pad_sequence([text.tokens.new_ones(len(text.tokens)) for text in texts], batch_first=True)
-        embedded_guidance = None
-        if self._embeds_guidance:
-            scale = torch.full((len(latents),), settings.guidance - 1)
-            embedded_guidance = model.pipe.get_guidance_scale_embedding(scale, model.unet.config.time_cond_proj_dim)
-            embedded_guidance = embedded_guidance.to(model.device, model.dtype)
-        if settings.freeu:
-            model.unet.enable_freeu(*settings.freeu)
-        else:
-            model.unet.disable_freeu()
-        with ExitStack() as stack:
-            if model.compiled:
-                stack.enter_context(torch._dynamo.config.patch(recompile_limit=128))
-                if step.observation or step.recording:  # Too rare to repay compiling.
-                    stack.enter_context(torch.compiler.set_stance("force_eager"))
+        with model.running(settings.freeu, eager=bool(step.observation or step.recording)):
             prediction: Tensor = model.unet(
                 latents.to(model.dtype, memory_format=torch.channels_last),
                 timestep.to(model.device, non_blocking=True),
-                tokens.to(model.dtype),
-                encoder_attention_mask=padding,
-                timestep_cond=embedded_guidance,
                 cross_attention_kwargs={"step": step},
-                added_cond_kwargs={
-                    "text_embeds": F.pad(pooled, (0, 0, 0, len(latents) - len(pooled))).to(model.dtype),
-                    "time_ids": torch.tensor([[height, width, 0, 0, height, width]] * len(latents)).to(
-                        model.device, non_blocking=True
-                    ),
-                },
+                **self._conditioning(latents, texts),
             ).sample.float()
         if not guided:
             return prediction
         conditional, unconditional = prediction.chunk(2)
         return unconditional + settings.guidance * (conditional - unconditional)
+
+    def _conditioning(self, latents: Tensor, texts: Sequence[Text]) -> dict[str, Any]:
+        """The UNet's other arguments. Rows beyond `texts` get an all-zero text."""
+        model, rows = self.model, len(latents)
+        height, width = (side * model.pipe.vae_scale_factor for side in latents.shape[2:])
+        tokens = pad_sequence([text.tokens for text in texts], batch_first=True)
+        pooled = F.pad(torch.stack([text.pooled for text in texts]), (0, 0, 0, rows - len(texts)))
+        sizes = torch.tensor([[height, width, 0, 0, height, width]] * rows).to(model.device, non_blocking=True)
+        arguments = {
+            "encoder_hidden_states": tokens.to(model.dtype),
+            "added_cond_kwargs": {"text_embeds": pooled.to(model.dtype), "time_ids": sizes},
+        }
+        if any(len(text.tokens) < tokens.shape[1] for text in texts):
+            present = [text.tokens.new_ones(len(text.tokens)) for text in texts]
+            arguments["encoder_attention_mask"] = pad_sequence(present, batch_first=True)
+        if self._embeds_guidance:
+            scale = torch.full((rows,), self.settings.guidance - 1)
+            embedded = model.pipe.get_guidance_scale_embedding(scale, model.unet.config.time_cond_proj_dim)
+            arguments["timestep_cond"] = embedded.to(model.device, model.dtype)
+        return arguments
 
 
 def observe(texts: Sequence[Text]) -> Observation:

@@ -49,7 +49,7 @@ class TextEncoder:
 
         def covering(ranges: list[Span]) -> Tensor:
             bounds = torch.tensor(ranges).view(-1, 2)
-            return (first.maximum(bounds[:, :1]) < last.minimum(bounds[:, 1:])).to(tokens.device)
+            return torch.lt(first.maximum(bounds[:, :1]), last.minimum(bounds[:, 1:])).to(tokens.device)
 
         words = covering([word for noun in noun_words(prompt) for word in noun])
         looks = covering([(one.start - one.around[0], one.end + one.around[1]) for one in prompt.subjects])

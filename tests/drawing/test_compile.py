@@ -21,5 +21,4 @@ def test_compiled_blocks_give_the_eager_picture_and_a_new_book_compiles_nothing(
     assert relative_error(book(compiled, "fox", 3), book(mini, "fox", 3)) < 1e-4
     compiled_at_first = len(graphs)
     book(compiled, "robot", 2)
-    print(compiled_at_first)
     assert 0 < compiled_at_first == len(graphs)

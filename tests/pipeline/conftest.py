@@ -9,7 +9,7 @@ from storygen.pipeline import Options, Studio, render_job
 
 
 class Desk:
-    """An author's folder, with a story to edit and render. Its pictures are tiny, so they are quick and mean nothing."""
+    """An author's folder, with a story to edit and render. Its pictures are tiny: quick, and meaningless."""
 
     def __init__(self, folder, studio):
         self.path, self.book, self.studio = folder / "tale.yaml", folder / "books/tale", studio
