@@ -38,7 +38,7 @@ class Comparison:
 COMPARISONS = {
     "colours": Comparison(signals.colours, 0.07, 0.35, "{}'s colours differ from the reference"),
     "shape": Comparison(signals.shape, 0.16, 0.7, "{} looks like a different character"),
-    "details": Comparison(signals.details, 0.19, 1, "{}'s clothes or markings differ from the reference"),
+    "details": Comparison(signals.details, 0.21, 1, "{}'s clothes or markings differ from the reference"),
 }
 
 
