@@ -1,6 +1,6 @@
 """Draw a ConsiStory+ file with each part of the method in turn, and print the papers' ablation table.
 
-    python benchmarks/consistory.py consistory+.yaml --out runs/consistory
+    python -m benchmarks.consistory consistory+.yaml --out runs/consistory
 
 Every story is saved as it finishes, so the same command carries on after an interruption.
 """
