@@ -9,6 +9,7 @@ definitions:
     env:
       PREFECT_FLOWS_HEARTBEAT_FREQUENCY: "30"
       PREFECT_LOGGING_EXTRA_LOGGERS: storygen
+      PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW: ignore # Upload threads log only to the worker's console.
   gpu: &gpu
     name: storygen-gpu
     job_variables: *job_variables

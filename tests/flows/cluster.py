@@ -1,5 +1,6 @@
 """A real Prefect server with real process workers, on loopback, driven as an operator would."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,11 +8,26 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 import psutil
+import pytest
 
-from tests.store.servers import free_port, listening, running, wait_for
+from tests.store.servers import client, free_port, listening, moto, point_at, running, wait_for
 
 FINAL = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
 PREFECT = [sys.executable, "-m", "prefect"]
+SCENES = ["running in a forest", "sitting on the beach", "jumping in the snow", "waving on the moon"]
+
+
+def story(pages, title="Pip", model="mini"):
+    lines = [
+        f"title: {json.dumps(title)}",
+        f"model: {model}",
+        "style: a picture book illustration of",
+        "characters: {pip: {look: an orange fox in a striped blue shirt}}",
+        "generation: {preset: draft, steps: 4, redraws: 0}",
+        "pages:",
+        *(f"  - {{scene: {scene}, text: Pip was {scene}.}}" for scene in SCENES[:pages]),
+    ]
+    return "\n".join(lines).encode()
 
 
 class Cluster:
@@ -28,6 +44,8 @@ class Cluster:
             "PREFECT_SERVER_SERVICES_CANCELLATION_CLEANUP_LOOP_SECONDS": "3",
             "PREFECT_WORKER_QUERY_SECONDS": "1",
             "OMP_NUM_THREADS": "1",
+            "HF_HUB_OFFLINE": "1",  # With an empty cache, scoring does without its encoders, which is quicker.
+            "HF_HUB_CACHE": str(folder / "hub"),
         }
         self.api = stack.enter_context(httpx.Client(base_url=self.env["PREFECT_API_URL"], timeout=60))
         self._start("server", "server", "start", "--host", "127.0.0.1", "--port", str(port))
@@ -103,8 +121,10 @@ class Cluster:
 
 @contextmanager
 def started(folder):
-    """Deployed, with one worker for batches and two for shards."""
+    """Deployed, with the bucket `books`, one worker for batches and two for shards."""
     with ExitStack() as stack:
+        point_at(stack.enter_context(pytest.MonkeyPatch.context()), stack.enter_context(moto(folder)))
+        client().create_bucket(Bucket="books")
         cluster = Cluster(folder, stack)
         deployed = cluster.deploy("s3://books/stories", "s3://books/out")
         assert deployed.returncode == 0, deployed.stderr

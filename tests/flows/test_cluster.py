@@ -7,23 +7,10 @@ import time
 import pytest
 
 from storygen.store import download, list_books, open_store
+from tests.flows.cluster import story
 from tests.store.servers import SECRET, wait_for
 
 BATCH = "storygen-batch/on-demand"
-SCENES = ["running in a forest", "sitting on the beach", "jumping in the snow", "waving on the moon"]
-
-
-def story(pages, title="Pip", model="mini"):
-    lines = [
-        f"title: {json.dumps(title)}",
-        f"model: {model}",
-        "style: a picture book illustration of",
-        "characters: {pip: {look: an orange fox in a striped blue shirt}}",
-        "generation: {preset: draft, steps: 4, redraws: 0}",
-        "pages:",
-        *(f"  - {{scene: {scene}, text: Pip was {scene}.}}" for scene in SCENES[:pages]),
-    ]
-    return "\n".join(lines).encode()
 
 
 @pytest.fixture
@@ -64,7 +51,7 @@ def test_two_workers_draw_one_book_and_bad_stories_fail_alone(cluster, place, tm
         time.sleep(3)
         [first] = cluster.shards(run)  # The second waits for the reference.
     worker, [*_, process] = wait_for(lambda: cluster.processes(first["id"]))
-    wait_for(lambda: open_store(batch["out"]).list("pip/.storygen/records"))
+    wait_for(lambda: open_store(batch["out"]).list("pip/.storygen/records/choices"))  # The reference is settled.
     process.suspend()  # Keeps this worker busy, however quick the machine.
     try:
         second = wait_for(lambda: cluster.shards(run)[1:])[0]
