@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--stories", type=int, default=20)
     parser.add_argument("--pages", type=int, default=5)
     parser.add_argument("--cast", type=int, choices=[1, 2], default=1)
-    parser.add_argument("--seed", type=int, default=1000, help="of the first story; presets were tuned below 1000")
+    parser.add_argument("--seed", type=int, default=2000, help="of the first story; nothing was tuned from 2000 up")
     parser.add_argument("--preset", choices=list(PRESETS), default="balanced")
     parser.add_argument("--set", nargs="+", default=[], metavar="NAME=JSON", help="override settings, as in codi=false")
     parser.add_argument("--supplied", action="store_true", help="use references that the model did not draw")

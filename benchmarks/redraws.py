@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stories", type=int, default=10)
     parser.add_argument("--pages", type=int, default=12)
-    parser.add_argument("--seed", type=int, default=5000, help="of the first story; nothing was tuned from 5000 up")
+    parser.add_argument("--seed", type=int, default=5000, help="of the first story; nothing was tuned from 2000 up")
     parser.add_argument("--out", type=Path, help="keep the stories and books here, and resume from them")
     args = parser.parse_args()
 

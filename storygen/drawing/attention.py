@@ -108,7 +108,7 @@ class Processor:
         else:
             out = _attend(attn, hidden_states, hidden_states)
 
-        if step.transport:
+        if step.transport and self.level in step.transport:
             out[:rows] = step.transport[self.level](out[:rows], self.layer, cross)
         if step.observation and not cross:
             step.observation.features[self.level] = out[:rows]  # The last layer's stays.

@@ -24,6 +24,7 @@ class Settings:
     replay_reference: bool = True  # False: noise the finished reference to each step.
     transport_share: float = 0.2
     transport_cross_attention: bool = True
+    transport_coarsest: bool = True  # False spares the coarsest grid, where pose is decided.
     refine_from: float = 0.22
     salient_share: float = 0.5  # Of the reference's masked tokens.
     shared_saliency: bool = True  # False: each page ranks the reference's tokens by its own plan.

@@ -40,7 +40,8 @@ class Steering:
         for level in model.levels:
             matches = [[character[level] for character in page] for page in pages]
             plans = torch.stack([_whole_plan(page).to(model.device, model.dtype) for page in matches])
-            self._plans[level] = plans, plans.any(2, keepdim=True)
+            if settings.transport_coarsest or level != model.levels[-1]:
+                self._plans[level] = plans, plans.any(2, keepdim=True)
             salient = [_salient(page, settings.salient_share) for page in matches]
             key_bias = None
             if len(cast) > 1:
@@ -55,7 +56,7 @@ class Steering:
     def step(self, index: int) -> Step:
         if index in self._cast[0].outputs:
             outputs = self._joined([identity.outputs[index] for identity in self._cast])
-            transport = {level: Transport(*self._plans[level], held, self._cross) for level, held in outputs.items()}
+            transport = {level: Transport(*plans, outputs[level], self._cross) for level, plans in self._plans.items()}
             return replace(self._plain, transport=transport)
         if index in self._cast[0].inputs:
             inputs = self._joined([identity.inputs[index] for identity in self._cast])
