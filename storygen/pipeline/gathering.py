@@ -1,6 +1,7 @@
 """Fetching a book's pictures from its store, with their verdicts and how they were drawn."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,9 @@ class Gathered:
         for name, slot in job.character_slots.items():
             path, reading = folder / "characters" / f"{name}.png", references[name]
             kept = self._shown(path, self._kept[slot], reading, scoring.review_reference(reading))
-            characters.append(scoring.SheetCharacter(name, job.story.characters[name].look, kept))
+            character = job.story.characters[name]
+            kept = replace(kept, seed=None) if character.picture else kept
+            characters.append(scoring.SheetCharacter(name, character.look, kept))
 
         in_parallel(lambda path: _write(path, job.ledger.shelf.get_blob(self._fetches[path])), self._fetches)
         scores = scoring.book_scores({n: (readings[n], self._verdicts[n]) for n in readings}, references)

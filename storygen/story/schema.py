@@ -132,7 +132,7 @@ class Story(Section):
         Field(max_length=MAX_LIST),
         BeforeValidator(listed, json_schema_input_type=list[str] | str),
     ] = Field(default=(), description="Font files for letters that the template's fonts lack")
-    upscaler: Location | None = Field(default=None, description="A .safetensors upscaling model for print")
+    upscaler: Location | None = Field(default=None, description="A Swin2SR model's hub id or folder, for print")
     characters: dict[Name, Character] = Field(default_factory=dict, max_length=MAX_CHARACTERS)
     pages: tuple[Page, ...] = Field(min_length=1, max_length=MAX_PAGES)
     generation: Generation = Field(default_factory=Generation)
