@@ -52,9 +52,8 @@ def main() -> None:
         for index, label in enumerate(("first try", "kept")):
             print_shares(f"{label}, {part}", [page[index] for book in books for page in book[pages]])
     print(f"{tries / args.stories / args.pages:.2f} pictures drawn a page")
-    print(
-        f"{len(flagged)} pages still flagged, of which the judge calls {sum(not page['right'] for page in flagged)} wrong"
-    )
+    wrong = sum(not page["right"] for page in flagged)
+    print(f"{len(flagged)} pages still flagged, of which the judge calls {wrong} wrong")
 
 
 if __name__ == "__main__":

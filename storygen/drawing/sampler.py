@@ -104,7 +104,7 @@ class Sampler:
         with model.running(settings.freeu, eager=bool(step.observation or step.recording)):
             prediction: Tensor = model.unet(
                 latents.to(model.dtype, memory_format=torch.channels_last),
-                timestep.to(model.device, non_blocking=True),
+                timestep.to(model.device),
                 cross_attention_kwargs={"step": step},
                 **self._conditioning(latents, texts),
             ).sample.float()
@@ -119,7 +119,7 @@ class Sampler:
         height, width = (side * model.pipe.vae_scale_factor for side in latents.shape[2:])
         tokens = pad_sequence([text.tokens for text in texts], batch_first=True)
         pooled = F.pad(torch.stack([text.pooled for text in texts]), (0, 0, 0, rows - len(texts)))
-        sizes = torch.tensor([[height, width, 0, 0, height, width]] * rows).to(model.device, non_blocking=True)
+        sizes = torch.tensor([[height, width, 0, 0, height, width]] * rows, device=model.device)
         arguments = {
             "encoder_hidden_states": tokens.to(model.dtype),
             "added_cond_kwargs": {"text_embeds": pooled.to(model.dtype), "time_ids": sizes},

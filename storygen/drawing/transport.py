@@ -35,7 +35,7 @@ def optimal_plan(page_mass: Tensor, reference_mass: Tensor, cost: Tensor) -> Ten
 
 
 def match(page: Tokens, reference: Tokens) -> Match:
-    """Where either mask is empty there is nothing to match, and the page is left as it is."""
+    """Where either mask is empty there is nothing to match, and nothing is transported."""
     cosine = (F.normalize(page.features.float(), dim=1) @ F.normalize(reference.features.float(), dim=1).T).double()
     if not cosine.numel():
         return Match(torch.zeros_like(page.mask), cosine[:0].float().to_sparse(), cosine.sum(0).float())

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from storygen.errors import InputError
+from storygen.pictures import to_png
 from storygen.pipeline.easel import Easel
 from storygen.pipeline.job import Job
 from storygen.pipeline.ledger import Try, in_parallel
@@ -103,8 +104,6 @@ def _settle(
 
 def draw_candidates(job: Job, studio: Studio, count: int, progress: OnProgress | None = None) -> list[str]:
     """Draw `count` references for each character that has no picture. Returns where they are, named by their seeds."""
-    from storygen.pictures import to_png
-
     slots = [slot for name, slot in job.character_slots.items() if not job.story.characters[name].picture]
     if not slots:
         raise InputError(f"{job.file.origin} has no character for the model to draw.")

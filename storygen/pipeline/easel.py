@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from storygen.pictures import open_picture, to_png
 from storygen.pipeline.job import Job
 from storygen.pipeline.ledger import Try
 from storygen.pipeline.slots import Slot
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from storygen.drawing.identity import Reference
     from storygen.drawing.painter import Painter, Request
     from storygen.records import Picture
-    from storygen.scoring import Reading
 
 _NEIGHBOURS = 12  # On each side: more scenes than fit in a prompt.
 
@@ -60,42 +60,33 @@ class Easel:
         self.stage, self._total, stored = stage, self._total + extra, []
         with ThreadPoolExecutor() as pool:
             for batch in self.painter.draw_batches(list(orders)):
-                storing = [
-                    pool.submit(
-                        self._store,
-                        *orders[one.request],
-                        one.request.seed,
-                        one.window,
-                        *self._measure(one.picture, orders[one.request][0]),
-                    )
-                    for one in batch
-                ]
-                stored += [future.result() for future in storing]
+                storing = []
+                for drawing in batch:
+                    slot, number = orders[drawing.request]
+                    store = self._measured(slot, number, drawing.request.seed, drawing.picture, drawing.window)
+                    storing.append((slot, pool.submit(store)))
+                stored += [(slot, future.result()) for slot, future in storing]
                 self.drawn += len(batch)
         return stored
 
     def adopt(self, slot: Slot, number: int, name: str) -> Try:
         """Store the author's own picture as a reference, with the character found in it."""
-        from storygen.pictures import open_picture
-
         picture = self.painter.locate(slot.prompt, open_picture(self.job.file.read_beside(name), name), slot.seed)
-        return self._store(slot, number, slot.seed, [], *self._measure(picture, slot))[1]
+        return self._measured(slot, number, slot.seed, picture, [])()
 
-    def _measure(self, picture: Picture, slot: Slot) -> tuple[Picture, Reading]:
-        return picture, self._studio.scorer.measure(picture, slot.prompt)
-
-    def _store(
-        self, slot: Slot, number: int, seed: int, window: list[str], picture: Picture, reading: Reading
-    ) -> tuple[Slot, Try]:
-        from storygen.pictures import to_png
-
+    def _measured(self, slot: Slot, number: int, seed: int, picture: Picture, window: list[str]) -> Callable[[], Try]:
+        """Measure a picture on the device now. The result stores it, and may run beside the next measurement."""
         ledger, settings = self.job.ledger, asdict(self.painter.settings)
-        blob = ledger.shelf.put_blob(to_png(picture.image))
-        return slot, ledger.add(slot, Try(number, blob, seed, slot.cast, window, settings, reading.to_json()))
+        reading = self._studio.scorer.measure(picture, slot.prompt).to_json()
+
+        def store() -> Try:
+            blob = ledger.shelf.put_blob(to_png(picture.image))
+            return ledger.add(slot, Try(number, blob, seed, slot.cast, window, settings, reading))
+
+        return store
 
     def _reference(self, name: str) -> Reference:
         from storygen.drawing.identity import Reference
-        from storygen.pictures import open_picture
 
         if name not in self._references:
             job = self.job

@@ -9,6 +9,7 @@ from storygen.book import Leaf, Manuscript, lay_out
 from storygen.drawing.settings import PRESETS
 from storygen.drawing.sources import MINI, SDXL, ModelSource
 from storygen.errors import InputError
+from storygen.pictures import open_picture
 from storygen.pipeline.job import Job
 from storygen.pipeline.values import Options
 from storygen.store import StoryFile
@@ -81,8 +82,6 @@ def _supplied(file: StoryFile, story: Story, problems: list[str]) -> dict[str, s
     hashes = {}
     for where, name in named.items():
         if name and name not in hashes:
-            from storygen.pictures import open_picture
-
             try:
                 data = file.read_beside(name)
                 open_picture(data, name)

@@ -3,13 +3,16 @@ import shutil
 
 import pytest
 import torch
-from diffusers import StableDiffusionXLPipeline
+from diffusers import LCMScheduler, StableDiffusionXLPipeline, UNet2DConditionModel
 from safetensors.torch import save_file
 
 from storygen.drawing import hardware, loading
 from storygen.drawing.loading import load_model
+from storygen.drawing.model import Model
+from storygen.drawing.painter import Painter, Request
 from storygen.drawing.sources import ModelSource
 from storygen.errors import ModelError
+from tests.drawing.helpers import prompt, relative_error
 
 MINI = ModelSource("mini").location
 LAYER = "mid_block.attentions.0.transformer_blocks.0.attn1.to_q"
@@ -145,3 +148,20 @@ def test_one_safetensors_file_gives_the_folders_weights_and_its_prediction_type(
     assert loaded.scheduler.config.prediction_type == "v_prediction"
     for part in ("unet", "vae", "text_encoder", "text_encoder_2"):
         torch.testing.assert_close(getattr(loaded, part).state_dict(), getattr(pipe, part).state_dict())
+
+
+def test_a_model_that_embeds_its_guidance_is_run_as_the_stock_pipeline_runs_it():
+    pipe = StableDiffusionXLPipeline.from_pretrained(MINI, dtype=torch.float32)
+    weights = pipe.unet.state_dict()
+    pipe.unet = UNet2DConditionModel.from_config({**pipe.unet.config, "time_cond_proj_dim": 8})
+    pipe.unet.load_state_dict(weights, strict=False)
+    pipe.scheduler = LCMScheduler.from_config(pipe.scheduler.config)
+    options = {"generator": torch.Generator().manual_seed(1), "guidance_scale": 8, "output_type": "latent"}
+    theirs = pipe(prompt().text, height=64, width=64, num_inference_steps=3, **options).images
+    model = Model(pipe, torch.device("cpu"), torch.float32, {})
+    (ours,) = Painter(model, model.settings("balanced", steps=3, guidance=8, freeu=None)).draw(
+        [Request(prompt(), 1, (64, 64))]
+    )
+    assert relative_error(ours.latent, theirs) < 1e-4
+    with pytest.raises(ModelError, match="negative"):
+        Painter(model, model.settings("balanced", negative="text"))

@@ -7,6 +7,7 @@ import torch
 from PIL import Image
 
 import storygen
+from storygen.drawing import hardware
 from storygen.drawing.loading import load_model
 from storygen.drawing.sampler import Sampler
 from storygen.drawing.settings import PRESETS
@@ -75,3 +76,12 @@ def test_sdxl_keeps_the_papers_values_its_sizes_and_a_probe_that_starts_from_noi
     assert [sampler.model.size_for(aspect) for aspect in (1, 1.5, 0.75)] == [(1024, 1024), (1216, 832), (896, 1152)]
     assert sampler.scheduler(sampler.probe_steps).timesteps[0] > 950
     assert not sampler.scheduler(25).config.clip_sample
+
+
+def test_with_little_memory_the_vae_works_in_tiles_and_pages_come_one_at_a_time(sampler, monkeypatch):
+    monkeypatch.setattr(hardware, "free_bytes", lambda device: 2**28)
+    model, widths = sampler.model, []
+    with model.vae.decoder.register_forward_pre_hook(lambda _, args: widths.append(args[0].shape[-1])):
+        assert model.decode(model.encode(Image.new("RGB", (768, 640)))).size == (768, 640)
+    assert max(widths) == 64
+    assert hardware.batch_size(model.device, 1024 * 1024) == 1
