@@ -3,6 +3,7 @@ title: Pip and the Moon
 style: a picture book illustration of
 model: mini
 seed: 7
+cover: 5
 dedication: For everyone who is not tired yet.
 blurb: The moon has never once said goodnight to Pip. So Pip sets off to find out why.
 
@@ -10,6 +11,7 @@ characters:
   pip:
     # Fur and shirt are left unsaid. Without CoDi, every page would have a different fox.
     look: a little fox
+    seed: 3636083117  # Picked from `storygen references`.
 
 pages:
   - scene: waving in a meadow at night
@@ -19,7 +21,7 @@ pages:
   - scene: reading a book at home
     text: >-
       Pip looked it up. The moon, said the book, is very far away.
-      "Poor moon," said Pip. "It can't hear me. I shall have to go closer."
+      “Poor moon,” said Pip. “It can’t hear me. I shall have to go closer.”
   - scene: running in a forest on a sunny day
     text: >-
       So off went Pip, through the tall, tall trees.
@@ -34,11 +36,11 @@ pages:
       It gave a little tug. Pip held on tight.
   - scene: standing on the moon
     text: >-
-      Up, and up, and up, and... bump.
-      "Goodnight, Moon," said Pip, very close indeed.
+      Up, and up, and up, and… bump.
+      “Goodnight, Moon,” said Pip, very close indeed.
   - scene: dancing on the moon
     text: >-
-      "Goodnight, Pip," whispered the moon. "I always say it back. I just say it softly, so the birds won't wake."
+      “Goodnight, Pip,” whispered the moon. “I always say it back. I just say it softly, so the birds won’t wake.”
       And Pip danced, on tiptoe.
   - scene: sleeping at home
     text: >-
