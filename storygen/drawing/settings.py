@@ -59,7 +59,7 @@ _BALANCED = Settings(
 )
 
 PRESETS = {
-    "draft": replace(_BALANCED, steps=12, guided_share=0.5, probe_steps=4, redraws=0),
+    "draft": replace(_BALANCED, steps=12, guided_share=0.5, own_prompt_share=0.5, probe_steps=4, redraws=0),
     "balanced": _BALANCED,
     "paper": Settings(),
 }
