@@ -12,7 +12,7 @@ from statistics import median
 
 import yaml
 
-from benchmarks.judging import STYLE, random_story
+from benchmarks.stories import STYLE, random_story
 from storygen.drawing.sources import ModelSource
 
 STOCK = """
@@ -55,7 +55,7 @@ def edits(name: str, pages: int, **generation: object) -> None:
     storygen(f"{pages} pages: `check`", f"check {name}.yaml", 5)
     storygen(f"{pages} pages: `render`, up to date", f"render {name}.yaml", 5)
     run(f"{pages} pages: the same from Python", "-c", f"import storygen; storygen.render('{name}.yaml')", repeats=5)
-    for formats in ("pdf", "epub", "cbz", "print"):
+    for formats in ("pdf", "epub", "cbz", "print-lulu"):
         write_story(Path(f"{name}.yaml"), pages, title=formats, **generation)
         storygen(f"{pages} pages: new title, `--format {formats}`", f"render {name}.yaml --format {formats}")
     storygen(f"{pages} pages: `score`", f"score books/{name}")

@@ -1,8 +1,6 @@
-"""Random stories in mini's world, and the judge's model-labelled reading of their pages."""
+"""The judge's model-labelled reading of mini's pages."""
 
-import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +9,10 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 
-from mini import nets, world
+from benchmarks.stories import Scene
+from mini import nets
 
-STYLE = "a picture book illustration of"
 Labels = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Scene:
-    text: str
-    action: str
-    place: str
-    time: str
-
-
-def random_story(rng: random.Random, pages: int, cast: int = 1) -> tuple[list[str], list[Scene]]:
-    """Species, whose looks are left unsaid, and scenes. Every scene under a sky names its time of day."""
-    scenes = []
-    for _ in range(pages):
-        action, place = rng.choice(list(world.ACTIONS)), rng.choice(list(world.PLACES)[1:])
-        time = "day" if place in world.SKYLESS else rng.choice(list(world.TIMES))
-        when = "" if place in world.SKYLESS else next(filter(None, world.TIMES[time][0]))
-        scenes.append(
-            Scene(f"{world.ACTIONS[action][0][0]} {world.PLACES[place][0][0]} {when}".strip(), action, place, time)
-        )
-    return rng.sample(world.SPECIES, cast), scenes
-
-
-def look(species: str) -> str:
-    return f"an {species}" if species[0] in "aeiou" else f"a {species}"
 
 
 class Judge:

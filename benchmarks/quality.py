@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.judging import STYLE, Judge, look, print_shares, random_story
+from benchmarks.judging import Judge, print_shares
+from benchmarks.stories import STYLE, look, random_story
 from mini import world
 from storygen.drawing.identity import Reference
 from storygen.drawing.loading import load_model

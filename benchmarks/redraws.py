@@ -11,7 +11,8 @@ import yaml
 from PIL import Image
 
 import storygen
-from benchmarks.judging import STYLE, Judge, look, print_shares, random_story
+from benchmarks.judging import Judge, print_shares
+from benchmarks.stories import STYLE, look, random_story
 from storygen.pipeline import Options
 
 
