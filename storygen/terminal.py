@@ -16,9 +16,8 @@ def count(number: int, noun: str) -> str:
 
 
 def quiet_libraries() -> None:
-    """Hide the model libraries' advice to programmers, and their bars for anything but downloads."""
-    for name in ("TRANSFORMERS_VERBOSITY", "DIFFUSERS_VERBOSITY"):
-        os.environ.setdefault(name, "error")
+    """Hide transformers' advice to programmers, and the libraries' bars for anything but downloads."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     import diffusers
     import transformers
     from huggingface_hub.utils.tqdm import enable_progress_bars

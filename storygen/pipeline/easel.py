@@ -42,11 +42,11 @@ class Easel:
 
     def request(self, slot: Slot, seed: int, page: int | None) -> Request:
         """For a page or, without one, a reference."""
+        job, model = self.job, self.painter.model  # First, so that progress is told before the slow imports.
         from storygen.drawing.painter import Request
 
-        job = self.job
         aspect = (page and job.layout.aspects[page - 1]) or 1.0
-        size = job.story.generation.size or self.painter.model.size_for(aspect)
+        size = job.story.generation.size or model.size_for(aspect)
         if page is None:
             return Request(slot.prompt, seed, size)
         # Scenes of another cast would bring its characters into the prompt.
