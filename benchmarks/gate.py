@@ -35,7 +35,7 @@ def measure(scorer: Scorer, path: Path) -> Reading:
     prompt = json.loads(path.read_bytes())["prompt"]
     with np.load(path.with_suffix(".npz")) as maps, Image.open(path.with_suffix(".png")) as image:
         masks = {key.removeprefix("mask_"): maps[key] for key in maps if key.startswith("mask_")}
-        return scorer.measure(Picture(image.convert("RGB"), masks, {}), Prompt(prompt["identity"], prompt["scene"]))
+        return scorer.measure(Picture(image.convert("RGB"), masks), Prompt(prompt["identity"], prompt["scene"]))
 
 
 def read_story(scorer: Scorer, folder: Path) -> list[Page]:

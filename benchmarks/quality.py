@@ -38,7 +38,7 @@ def save(path: Path, drawing: Drawing, judged: dict[str, object]) -> None:
     picture = drawing.picture
     picture.image.save(path.with_suffix(".png"))
     maps = {f"mask_{name}": mask for name, mask in picture.masks.items()}
-    np.savez(path.with_suffix(".npz"), **maps, **{f"attention_{name}": a for name, a in picture.attention.items()})
+    np.savez(path.with_suffix(".npz"), **maps)
     path.with_suffix(".json").write_text(json.dumps({"prompt": asdict(drawing.request.prompt), **judged}))
 
 

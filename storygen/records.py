@@ -43,12 +43,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Picture:
-    """An RGB picture and where its characters are.
-
-    `attention` holds, on the masks' grid, the share of cross-attention that each character's noun received. The
-    masks are these maps after Otsu's threshold, so a mask exists even where the character was not drawn.
-    """
+    """An RGB picture and where its characters are. A mask comes from attention, so even an absent character has one."""
 
     image: Image
     masks: Mapping[str, Mask]
-    attention: Mapping[str, NDArray[np.float32]]

@@ -86,6 +86,6 @@ def learn_identity(sampler: Sampler, reference: Reference, trajectory: Sequence[
 
 
 def _put_away(recorded: Tensor) -> Tensor:
-    """An SDXL identity takes over a gigabyte, which on a small card waits in the host's memory."""
+    """An identity holds tokens for every layer and step, so on a small card it waits in the host's memory."""
     free = hardware.free_bytes(recorded.device)
     return recorded if free is None or free > 12 * 2**30 else recorded.cpu()

@@ -43,6 +43,5 @@ def read_tokens(observation: Observation, row: int, prompt: Prompt, latent: Tens
 def read_picture(observation: Observation, row: int, prompt: Prompt, latent: Tensor, image: Image) -> Picture:
     """An image with its characters' regions on the finest grid."""
     regions = _read_regions(observation, row, prompt, latent)
-    finest = {subject.name: found[min(found)] for subject, found in zip(prompt.subjects, regions, strict=True)}
-    masks = {name: region.mask.numpy() for name, region in finest.items()}
-    return Picture(image, masks, {name: region.attention.numpy() for name, region in finest.items()})
+    found = zip(prompt.subjects, regions, strict=True)
+    return Picture(image, {subject.name: levels[min(levels)].mask.numpy() for subject, levels in found})

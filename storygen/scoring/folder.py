@@ -80,7 +80,7 @@ def score_table(scores: Mapping[str, Any]) -> str:
 def _measure(scorer: Scorer, entry: Entry) -> Reading:
     anywhere = {name: np.ones((1, 1), bool) for name in entry.cast}
     image = open_picture(entry.path.read_bytes(), str(entry.path))
-    return scorer.measure(Picture(image, anywhere, {}), Prompt(entry.prompt))
+    return scorer.measure(Picture(image, anywhere), Prompt(entry.prompt))
 
 
 def _pictures(folder: Path) -> list[Path]:

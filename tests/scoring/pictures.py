@@ -28,7 +28,7 @@ def picture(cast=(FOX,), scene=SCENES[0], names=("pip",), seed=0):
     pixels, covers = draw(Scene(list(cast), *scene), random.Random(seed))
     coarse = (Image.fromarray(cover).reduce(4).resize((24, 24), Image.Resampling.BILINEAR) for cover in covers)
     masks = {name: np.asarray(cover) > 96 for name, cover in zip(names, coarse, strict=False)}
-    return Picture(Image.fromarray(pixels), masks, {})
+    return Picture(Image.fromarray(pixels), masks)
 
 
 def page(scorer, drawn):

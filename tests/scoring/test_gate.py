@@ -36,7 +36,7 @@ def last_verdict(scorer, book, drawn):
 
 
 def nobody():
-    return Picture(picture(cast=[]).image, picture().masks, {})
+    return Picture(picture(cast=[]).image, picture().masks)
 
 
 @pytest.mark.parametrize("length", [1, 3, 5])
@@ -54,8 +54,8 @@ def test_a_good_book_passes(book, length):
         (lambda: picture([fox(species="robot")]), "pip looks like a different character"),
         (lambda: picture([FOX, FOX]), "pip appears more than once"),
         (nobody, "pip is missing, or was looked for in the background"),
-        (lambda: Picture(picture().image, {"pip": np.zeros((24, 24), bool)}, {}), "pip is missing"),
-        (lambda: Picture(Image.new("RGB", (384, 384), "navy"), picture().masks, {}), "the picture is blank"),
+        (lambda: Picture(picture().image, {"pip": np.zeros((24, 24), bool)}), "pip is missing"),
+        (lambda: Picture(Image.new("RGB", (384, 384), "navy"), picture().masks), "the picture is blank"),
     ],
 )
 def test_a_wrong_page_is_named(dino, book, drawn, fault):

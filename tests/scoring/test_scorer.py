@@ -61,7 +61,7 @@ def test_dreamsim_is_a_cosine_distance_and_prints_nothing(absent, monkeypatch, t
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
     monkeypatch.setitem(sys.modules, "dreamsim", SimpleNamespace(dreamsim=load, __spec__=ModuleSpec("dreamsim", None)))
     scorer = Scorer("cpu", thorough=True, checkpoints=absent)
-    readings = [page(scorer, Picture(Image.new("RGB", (8, 8), colour), {}, {})) for colour in ("red", "yellow")]
+    readings = [page(scorer, Picture(Image.new("RGB", (8, 8), colour), {})) for colour in ("red", "yellow")]
     assert set_metrics(readings)["metrics"] == {"dreamsim": pytest.approx(1 - 0.5**0.5, abs=1e-3)}
     assert not capsys.readouterr().out
 
@@ -100,7 +100,7 @@ def test_any_mask_on_any_picture_gives_finite_scores(tiny, absent, seed):
     grid = rng.integers(2, 90, 2)
     masks = {str(share): rng.random(grid) < share for share in (0, 0.02, 0.5, 0.999, 1)}
     masks["one cell"] = np.arange(grid.prod()).reshape(grid) == seed % grid.prod()
-    reference, reading = (scorer.measure(Picture(image, masks, {}), Prompt("x", scene)) for scene in ("", "y"))
+    reference, reading = (scorer.measure(Picture(image, masks), Prompt("x", scene)) for scene in ("", "y"))
     references = dict.fromkeys(masks, reference)
     (verdict,) = review([reading], references)
     assert all(np.isfinite(array).all() for figure in reading.figures.values() for array in figure.features.values())
