@@ -24,8 +24,8 @@ from storygen.drawing.settings import PRESETS
 from storygen.drawing.sources import MINI, SDXL, ModelSource
 from storygen.errors import StorygenError
 from storygen.records import Prompt, Subject
-from storygen.scoring import Reading
-from storygen.scoring.metrics import METRICS, set_metrics
+from storygen.scoring import Reading, Sample
+from storygen.scoring.metrics import METRIC_ENCODERS, METRICS, set_metrics
 from storygen.scoring.scorer import Scorer
 
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -88,7 +88,9 @@ def draw_case(painter: Painter, scorer: Scorer, case: Case, seed: int, folder: P
     for drawn in painter.draw(requests):
         number = requests.index(drawn.request) + 1
         drawn.picture.image.save(folder / f"{number:03}.png")
-        readings[number] = scorer.measure(drawn.picture, drawn.request.prompt)
+        sample = Sample(drawn.request.prompt, drawn.picture.masks, is_reference=False)
+        measurements = scorer.measure(drawn.picture.image, sample, METRIC_ENCODERS)
+        readings[number] = Reading.of(sample, measurements, scorer.unmeasured)
     return [readings[number] for number in sorted(readings)]
 
 
@@ -113,7 +115,7 @@ def table(results: dict[str, list[dict[str, Any]]]) -> str:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path, help="consistory+.yaml, from github.com/byliutao/1Prompt1Story")
-    parser.add_argument("--out", type=Path, required=True, help="the folder for pictures and readings")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for pictures and metrics")
     parser.add_argument("--model", default=SDXL)
     parser.add_argument("--preset", choices=PRESETS, default="paper")
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
@@ -126,24 +128,24 @@ def main(argv: list[str] | None = None) -> None:
     local = args.model != MINI and Path(args.model).exists()
     source = ModelSource(str(Path(args.model).resolve()) if local else args.model)
     model = load_model(source, bfloat16_on_cpu=PRESETS[args.preset].bfloat16_on_cpu)
-    scorer = Scorer(str(model.device), thorough=True)
+    scorer = Scorer(str(model.device))
+    loaded = {name: encoder.name for name in METRIC_ENCODERS if (encoder := scorer.load(name))}
     results: dict[str, list[dict[str, Any]]] = {}
     for variant in args.variants:
         steps = {"steps": args.steps} if args.steps else {}
         painter = Painter(model, model.settings(args.preset, **VARIANTS[variant], **steps))
-        run = [source.fingerprint(), asdict(painter.settings), args.seed, scorer.loaded()]
+        run = [source.fingerprint(), asdict(painter.settings), args.seed, loaded]
         for done, case in enumerate(cases, 1):
             folder = args.out / variant / f"{case.name}-{digest([run, asdict(case)])}"
-            saved = folder / "readings.json"
+            saved = folder / "metrics.json"
             if not saved.exists():
                 print(f"{variant}: drawing story {done} of {len(cases)}", file=sys.stderr)
                 folder.mkdir(parents=True, exist_ok=True)
                 readings = draw_case(painter, scorer, case, args.seed, folder)
                 partial = saved.with_suffix(".part")
-                partial.write_text(json.dumps([reading.to_json() for reading in readings]))
+                partial.write_text(json.dumps(set_metrics(readings)))
                 partial.replace(saved)
-            readings = [Reading.from_json(data) for data in json.loads(saved.read_bytes())]
-            results.setdefault(variant, []).append(set_metrics(readings))
+            results.setdefault(variant, []).append(json.loads(saved.read_bytes()))
     print(table(results))
 
 

@@ -3,25 +3,31 @@
 Nothing exported here imports torch. Pictures are measured by `storygen.scoring.scorer.Scorer`, which does.
 """
 
+from storygen.scoring.checkpoints import ENCODER_TITLES, unavailable
 from storygen.scoring.folder import score_folder, score_table
-from storygen.scoring.gate import Verdict, review, review_reference, worst
+from storygen.scoring.gate import Verdict, review, review_reference
 from storygen.scoring.reading import Reading
 from storygen.scoring.report import write_report
+from storygen.scoring.sample import Measurement, Sample, measurement_ids
 from storygen.scoring.sheet import Sheet, SheetCharacter, SheetPage, Try
 from storygen.scoring.summary import book_scores
 
 __all__ = [
+    "ENCODER_TITLES",
+    "Measurement",
     "Reading",
+    "Sample",
     "Sheet",
     "SheetCharacter",
     "SheetPage",
     "Try",
     "Verdict",
     "book_scores",
+    "measurement_ids",
     "review",
     "review_reference",
     "score_folder",
     "score_table",
-    "worst",
+    "unavailable",
     "write_report",
 ]

@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,57 +10,20 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import model_info, snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL.Image import Image
 
 from storygen.errors import ModelError
-from storygen.records import Prompt
-from storygen.scoring.reading import Array
+from storygen.scoring.checkpoints import Checkpoints, failure, fetch, label
+from storygen.scoring.figure import colour_features, shape_features
+from storygen.scoring.sample import Array, Measurement, Sample
 from storygen.scoring.vectors import unit
-
-FILES = ["*.json", "merges.txt", "model.safetensors"]
-
-
-@dataclass(frozen=True)
-class Checkpoints:
-    """Each is a folder, a hub id, or `id@revision`."""
-
-    dinov2: str = "facebook/dinov2-small"
-    # The main branch holds only a pickle; this commit is the hub's conversion of it to safetensors.
-    clip: str = "openai/clip-vit-base-patch32@c237dc49a33fc61debc9276459120b7eac67e7ef"
-    detector: str = "PekingU/rtdetr_r50vd_coco_o365"
-    pose: str = "usyd-community/vitpose-base-simple"
-
-
-def _label(checkpoint: str) -> str:
-    return Path(checkpoint).name if Path(checkpoint).is_absolute() else checkpoint
-
-
-def _fetch(checkpoint: str) -> str:
-    """The checkpoint's folder. The hub is asked only about what is not in the cache."""
-    if Path(checkpoint).is_dir():
-        return checkpoint
-    repo, _, revision = checkpoint.partition("@")
-    with contextlib.suppress(LocalEntryNotFoundError):
-        folder = snapshot_download(repo, revision=revision or None, allow_patterns=FILES, local_files_only=True)
-        if Path(folder, "model.safetensors").exists():
-            return folder
-    model_info(repo, revision=revision or None, timeout=5)  # Fails at once, where a download would wait and retry.
-    return snapshot_download(repo, revision=revision or None, allow_patterns=FILES)
 
 
 class Network:
     """A transformers model with its image processor."""
 
     def __init__(self, checkpoint: str, model: str, processor: str, device: str) -> None:
-        self.name = _label(checkpoint)
-        try:
-            self.folder = _fetch(checkpoint)
-        except Exception as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            cause = f"HTTP {status}" if status else type(error).__name__
-            raise ModelError(f"{self.name.partition('@')[0]} could not be downloaded ({cause})") from error
+        self.name, self.folder = label(checkpoint), fetch(checkpoint)
         transformers.utils.logging.disable_progress_bar()
         try:
             self.processor = getattr(transformers, processor).from_pretrained(self.folder)
@@ -69,25 +32,43 @@ class Network:
             )
             self.model.to(device)
         except Exception as error:
-            raise ModelError(f"{self.name} could not be loaded ({type(error).__name__})") from error
+            raise failure(checkpoint, f"{self.name} could not be loaded ({type(error).__name__})") from error
 
     def inputs(self, image: Image, **options: Any) -> Any:
         return self.processor(image, return_tensors="pt", **options).to(self.model.device)
+
+
+network = cache(Network)
+"""Loads each network once in a process."""
 
 
 def _unit(tensor: torch.Tensor) -> Array:
     return unit(tensor.float().cpu().numpy())
 
 
+class Pixels:
+    """Needs no network."""
+
+    name = ""
+
+    def __init__(self, checkpoints: Checkpoints, device: str) -> None:
+        pass
+
+    def __call__(self, image: Image, sample: Sample) -> Measurement:
+        contrast = np.asarray(image.resize((128, 128))).std((0, 1)).max() / 255
+        return {"contrast": np.array(contrast)} | colour_features(image, sample)
+
+
 class Dino:
     """Sees the whole picture, where the checkpoint's own processor would crop a character at the side."""
 
     def __init__(self, checkpoints: Checkpoints, device: str) -> None:
-        self.network = Network(checkpoints.dinov2, "Dinov2Model", "BitImageProcessorPil", device)
+        self.network = network(checkpoints.dinov2, "Dinov2Model", "BitImageProcessorPil", device)
         self.name = self.network.name
 
-    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
-        return dict(zip(("dinov2", "grid"), self.tokens(image, 16), strict=True))
+    def __call__(self, image: Image, sample: Sample) -> Measurement:
+        token, grid = self.tokens(image, 16)
+        return {"dinov2": token} | shape_features(image, sample, grid, self.tokens)
 
     def tokens(self, image: Image, side: int) -> tuple[Array, Array]:
         """The class token, and the side x side grid of patch tokens."""
@@ -99,15 +80,15 @@ class Dino:
 
 class Clip:
     def __init__(self, checkpoints: Checkpoints, device: str) -> None:
-        self.network = Network(checkpoints.clip, "CLIPModel", "CLIPImageProcessorPil", device)
+        self.network = network(checkpoints.clip, "CLIPModel", "CLIPImageProcessorPil", device)
         self.tokenizer = transformers.CLIPTokenizer.from_pretrained(self.network.folder)
         self.name = self.network.name
 
-    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
+    def __call__(self, image: Image, sample: Sample) -> Measurement:
         model = self.network.model
         features = {"clip": _unit(model.get_image_features(**self.network.inputs(image)).pooler_output[0])}
         limit = model.config.text_config.max_position_embeddings
-        for name, text in (("clip_prompt", prompt.text), ("clip_scene", prompt.scene)):
+        for name, text in (("clip_prompt", sample.prompt.text), ("clip_scene", sample.prompt.scene)):
             if text:
                 tokens = self.tokenizer(text, truncation=True, max_length=limit, return_tensors="pt")
                 features[name] = _unit(model.get_text_features(**tokens.to(model.device)).pooler_output[0])
@@ -121,11 +102,11 @@ class Pose:
     CONFIDENCE = 0.3
 
     def __init__(self, checkpoints: Checkpoints, device: str) -> None:
-        self.network = Network(checkpoints.pose, "VitPoseForPoseEstimation", "VitPoseImageProcessorPil", device)
-        self.detector = Network(checkpoints.detector, "RTDetrForObjectDetection", "RTDetrImageProcessorPil", device)
+        self.network = network(checkpoints.pose, "VitPoseForPoseEstimation", "VitPoseImageProcessorPil", device)
+        self.detector = network(checkpoints.detector, "RTDetrForObjectDetection", "RTDetrImageProcessorPil", device)
         self.name = f"{self.network.name}, {self.detector.name}"
 
-    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
+    def __call__(self, image: Image, sample: Sample) -> Measurement:
         (found,) = self.detector.processor.post_process_object_detection(
             self.detector.model(**self.detector.inputs(image)), self.CONFIDENCE, [(image.height, image.width)]
         )
@@ -155,5 +136,5 @@ class DreamSim:
             self.model, self.prepare = dreamsim(device=device, cache_dir=str(cache))
         self.device = device
 
-    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]:
+    def __call__(self, image: Image, sample: Sample) -> Measurement:
         return {"dreamsim": _unit(self.model.embed(self.prepare(image).to(self.device))[0])}

@@ -1,15 +1,14 @@
 """Measuring each character of a picture: its colours, and DINOv2's view of it with and without the scene."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from PIL import Image
 from scipy.ndimage import binary_dilation, distance_transform_edt
 
-from storygen.records import Mask, Picture
-from storygen.scoring.encoders import Dino
+from storygen.records import Mask
 from storygen.scoring.palette import palette
-from storygen.scoring.reading import Array, Figure
+from storygen.scoring.sample import Array, Measurement, Sample
 from storygen.scoring.vectors import squared_distances
 
 COLOUR_SIDE = 96
@@ -18,21 +17,33 @@ PATCHES, PATCH_WIDTH = 64, 96  # A slice of each token tells patches apart nearl
 REFERENCE_TURNS = (0, 90, -90)  # DINOv2 sees a character who lies down as another character.
 
 
-def measure_figures(picture: Picture, dino: Dino | None, grid: Array | None, is_reference: bool) -> dict[str, Figure]:
+Tokens = Callable[[Image.Image, int], tuple[Array, Array]]
+
+
+def _measurable(sample: Sample) -> Iterator[tuple[int, Mask, Array]]:
+    for place, name in enumerate(sample.cast):
+        mask = sample.masks[name]
+        if not mask.all() and (depth := _depth(_stencil(mask, (COLOUR_SIDE, COLOUR_SIDE)))).any():
+            yield place, mask, depth
+
+
+def colour_features(image: Image.Image, sample: Sample) -> Measurement:
+    pixels = np.asarray(image.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.NEAREST)) / 255
+    features = {}
+    for place, _, depth in _measurable(sample):
+        features |= {f"{place}.palette": palette(pixels, depth), f"{place}.light": pixels.mean((0, 1)) + 0.02}
+    return features
+
+
+def shape_features(image: Image.Image, sample: Sample, grid: Array, tokens: Tokens) -> Measurement:
     """`grid` is DINOv2's patch tokens for the whole picture."""
-    size = (COLOUR_SIDE, COLOUR_SIDE)
-    pixels = np.asarray(picture.image.resize(size, Image.Resampling.NEAREST)) / 255
-    figures = {}
-    for name, mask in picture.masks.items():
-        features: dict[str, Array] = {}
-        if not mask.all() and (depth := _depth(_stencil(mask, size))).any():
-            features = {"palette": palette(pixels, depth), "light": pixels.mean((0, 1)) + 0.02}
-            if dino is not None and grid is not None:
-                others = [other for key, other in picture.masks.items() if key != name]
-                features["echo"] = np.array(_echo(grid, mask, others))
-                features |= _cutouts(picture.image, mask, dino, REFERENCE_TURNS if is_reference else (0,))
-        figures[name] = Figure(mask, features)
-    return figures
+    features = {}
+    for place, mask, _ in _measurable(sample):
+        others = [sample.masks[name] for i, name in enumerate(sample.cast) if i != place]
+        found = _cutouts(image, mask, tokens, REFERENCE_TURNS if sample.is_reference else (0,))
+        found["echo"] = np.array(_echo(grid, mask, others))
+        features |= {f"{place}.{key}": array for key, array in found.items()}
+    return features
 
 
 def _stencil(mask: Mask, size: tuple[int, int]) -> Image.Image:
@@ -46,7 +57,7 @@ def _depth(stencil: Image.Image) -> Array:
     return depth
 
 
-def _cutouts(image: Image.Image, mask: Mask, dino: Dino, turns: Sequence[int]) -> dict[str, Array]:
+def _cutouts(image: Image.Image, mask: Mask, tokens: Tokens, turns: Sequence[int]) -> dict[str, Array]:
     """For each turn of the character on grey: the class token, and the innermost patch tokens with their depths."""
     stencil = _stencil(mask, image.size)
     left, top, right, bottom = stencil.getbbox() or (0, 0, *image.size)
@@ -56,7 +67,7 @@ def _cutouts(image: Image.Image, mask: Mask, dino: Dino, turns: Sequence[int]) -
     cutout = Image.composite(image, Image.new("RGB", image.size, "gray"), stencil)
     views = []
     for turn in turns:
-        token, patches = dino.tokens(cutout.rotate(turn), CUTOUT_SIDE)
+        token, patches = tokens(cutout.rotate(turn), CUTOUT_SIDE)
         depths = _depth(stencil.rotate(turn).resize((8 * CUTOUT_SIDE,) * 2))
         depths = depths.reshape(CUTOUT_SIDE, 8, CUTOUT_SIDE, 8).mean((1, 3)).ravel()
         innermost = np.argsort(-depths, kind="stable")[:PATCHES]

@@ -13,9 +13,10 @@ import numpy as np
 
 from storygen.errors import InputError
 from storygen.pictures import open_picture
-from storygen.records import Picture, Prompt
-from storygen.scoring.metrics import set_metrics
+from storygen.records import Prompt
+from storygen.scoring.metrics import METRIC_ENCODERS, set_metrics
 from storygen.scoring.reading import Reading
+from storygen.scoring.sample import Sample
 from storygen.scoring.summary import FORMAT, metric_lines, page_metrics
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def score_folder(folder: Path, scorer: Scorer | None = None) -> dict[str, Any]:
         if scorer is None:
             from storygen.scoring.scorer import Scorer
 
-            scorer = Scorer(thorough=True)
+            scorer = Scorer()
         models = {name: _measure(scorer, Entry(0, path)) for name, path in references.items()}
         readings = [_measure(scorer, entry) for entry in entries]
     except OSError as error:
@@ -80,7 +81,8 @@ def score_table(scores: Mapping[str, Any]) -> str:
 def _measure(scorer: Scorer, entry: Entry) -> Reading:
     anywhere = {name: np.ones((1, 1), bool) for name in entry.cast}
     image = open_picture(entry.path.read_bytes(), str(entry.path))
-    return scorer.measure(Picture(image, anywhere), Prompt(entry.prompt))
+    sample = Sample(Prompt(entry.prompt), anywhere, is_reference=entry.number == 0)
+    return Reading.of(sample, scorer.measure(image, sample, METRIC_ENCODERS), scorer.unmeasured)
 
 
 def _pictures(folder: Path) -> list[Path]:

@@ -18,8 +18,7 @@ SPREAD = 3
 ECHO = 0.8
 SCENE_MISS = 0.75
 CERTAIN = 100.0
-DOUBT = 0.8
-"""A page with a severity above this passes, and is still worth a spare try."""
+KINDS = {"colours": "looks", "shape": "looks", "details": "looks", "echo": "doubled"}
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,11 @@ class Finding(NamedTuple):
 @dataclass(frozen=True)
 class Verdict:
     score: float
-    """0 to 1, and under 0.5 exactly when there is a fault. Scores from one `review` can be compared."""
+    """0 to 1, and under 0.5 exactly when there is a fault. Of two tries of a page, the higher is the better."""
     faults: tuple[str, ...] = ()
+    """Sentences for the author."""
+    kinds: frozenset[str] = frozenset()
+    """Of "looks", "scene", "pose", "doubled", "missing", "blank" and "unfit"."""
 
     @property
     def passed(self) -> bool:
@@ -65,7 +67,8 @@ def _score(severity: float) -> float:
 
 def verdict(findings: Sequence[Finding]) -> Verdict:
     faults = dict.fromkeys(finding.fault for finding in findings if finding.severity > 1)
-    return Verdict(_score(max((finding.severity for finding in findings), default=0.0)), tuple(faults))
+    kinds = frozenset(KINDS.get(finding.check, finding.check) for finding in findings if finding.severity > 1)
+    return Verdict(_score(max((finding.severity for finding in findings), default=0.0)), tuple(faults), kinds)
 
 
 def _echo(features: Features, reference: Features) -> float:
@@ -83,48 +86,50 @@ def _character(name: str, page: Reading, reference: Features, severities: Mappin
     absent = echo > 1 and severities.get("shape", 0) > 2
     missing = f"{name} is missing, or was looked for in the background"
     doubled = f"{name} appears more than once" if "shape" in severities else f"{name} is doubled or missing"
-    yield Finding("echo", echo, missing if absent else doubled)
+    yield Finding("missing" if absent else "echo", echo, missing if absent else doubled)
     for check, severity in severities.items():
-        yield Finding(check, severity, missing if absent else COMPARISONS[check].fault.format(name))
+        fault = missing if absent else COMPARISONS[check].fault.format(name)
+        yield Finding("missing" if absent else check, severity, fault)
 
 
-def examine(pages: Sequence[Reading], references: Mapping[str, Reading]) -> list[list[Finding]]:
+def _distances(page: Reading, models: Mapping[str, Features]) -> dict[tuple[str, str], float]:
+    return {
+        (name, check): distance
+        for name, figure in page.figures.items()
+        for check, comparison in COMPARISONS.items()
+        if (distance := comparison.distance(figure.features, models.get(name, {}))) is not None
+    }
+
+
+def examine(
+    pages: Sequence[Reading], references: Mapping[str, Reading], peers: Sequence[Reading]
+) -> list[list[Finding]]:
     """The result of every check on every page."""
     models = {name: reading.figures[name].features for name, reading in references.items() if name in reading.figures}
-    severities: list[dict[str, dict[str, float]]] = [{name: {} for name in page.figures} for page in pages]
-    for name, model in models.items():
-        for check, comparison in COMPARISONS.items():
-            distances = {
-                i: distance
-                for i, page in enumerate(pages)
-                if name in page.figures
-                and (distance := comparison.distance(page.figures[name].features, model)) is not None
-            }
-            if distances:
-                limit = comparison.limit(list(distances.values()))
-                for i, distance in distances.items():
-                    severities[i][name][check] = distance / limit
+    usual = [_distances(peer, models) for peer in peers]
     findings = []
-    for page, cast, miss in zip(pages, severities, signals.scene_misses(pages), strict=True):
+    for page in pages:
+        if page.features.get("contrast", 1) < BLANK_CONTRAST:
+            findings.append([Finding("blank", CERTAIN, "the picture is blank")])
+            continue
+        cast: dict[str, dict[str, float]] = {name: {} for name in page.figures}
+        for key, distance in _distances(page, models).items():
+            book = [known[key] for known in usual if key in known] or [distance]
+            cast[key[0]][key[1]] = distance / COMPARISONS[key[1]].limit(book)
         found = [f for name in cast for f in _character(name, page, models.get(name, {}), cast[name])]
-        found.append(Finding("scene", miss / SCENE_MISS, "the picture fits other pages' scenes better than its own"))
-        findings.append(
-            [Finding("blank", CERTAIN, "the picture is blank")] if page.contrast < BLANK_CONTRAST else found
-        )
+        miss = signals.scene_miss(page, peers) / SCENE_MISS
+        findings.append([*found, Finding("scene", miss, "the picture fits other pages' scenes better than its own")])
     return findings
 
 
-def review(pages: Sequence[Reading], references: Mapping[str, Reading]) -> list[Verdict]:
-    """One verdict for each reading, in order. Pass the whole book, with any new tries."""
-    return [verdict(findings) for findings in examine(pages, references)]
+def review(pages: Sequence[Reading], references: Mapping[str, Reading], peers: Sequence[Reading]) -> list[Verdict]:
+    """One verdict for each of `pages`, which depends only on that page, the references and the peers.
+
+    `peers` are the kept pictures of the book's opening pages. There may be none, and a page may be one of them.
+    """
+    return [verdict(findings) for findings in examine(pages, references, peers)]
 
 
 def review_reference(reading: Reading) -> Verdict:
     """Whether a picture is blank, or its character missing or doubled."""
-    return review([reading], {})[0]
-
-
-def worst(verdicts: Sequence[Verdict], candidates: Sequence[int], budget: int) -> list[int]:
-    """Of `candidates`, which index `verdicts`, up to `budget` that failed or nearly did, the worst first."""
-    doubtful = (i for i in candidates if verdicts[i].score < _score(DOUBT))
-    return sorted(doubtful, key=lambda i: verdicts[i].score)[: max(budget, 0)]
+    return review([reading], {}, [])[0]

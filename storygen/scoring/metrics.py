@@ -8,7 +8,8 @@ import numpy as np
 
 from storygen.records import Mask
 from storygen.scoring.pose import THRESHOLD, pose_distance
-from storygen.scoring.reading import Array, Reading
+from storygen.scoring.reading import Reading
+from storygen.scoring.sample import Array
 
 LAYOUT_SIDE = 48
 
@@ -39,6 +40,7 @@ METRICS = {
     ),
     "clip_t": Metric("CLIP-T", "how well pictures match their prompts; higher is better", "clip", "prompts"),
 }
+METRIC_ENCODERS = ("dinov2", "clip", "pose", "dreamsim")
 
 
 def similarity(a: Reading, b: Reading, feature: str) -> float | None:
@@ -115,7 +117,10 @@ def set_metrics(pages: Sequence[Reading]) -> dict[str, Any]:
     checkpoints = {encoder: name for page in pages for encoder, name in page.checkpoints.items()}
     if poses or ("pose" in checkpoints and pairs.any()):
         measured["pose_coverage"] = round(len(poses) / int(pairs.sum()), 4)
-    reasons = {encoder: reason for page in pages for encoder, reason in page.unmeasured.items()}
+    reasons = {
+        name: "a render leaves it to `storygen score`" for name in METRIC_ENCODERS if pages and name not in checkpoints
+    }
+    reasons |= {encoder: reason for page in pages for encoder, reason in page.unmeasured.items()}
     not_measured = {
         key: reasons.get(metric.encoder or "", f"it needs {metric.needs}")
         for key, metric in METRICS.items()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storygen.scoring.reading import Array
+from storygen.scoring.sample import Array
 from storygen.scoring.vectors import cluster, squared_distances
 
 COLOURS = 12

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storygen.scoring.reading import Array
+from storygen.scoring.sample import Array
 
 THRESHOLD = 0.7
 FEWEST_KEYPOINTS = 3  # Any two points align exactly.

@@ -1,7 +1,6 @@
-"""Measures pictures into Readings. This is the part of scoring that needs torch."""
+"""Measures pictures. This is the part of scoring that needs torch."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 import numpy as np
@@ -9,63 +8,56 @@ import torch
 from PIL.Image import Image
 
 from storygen.errors import ModelError
-from storygen.records import Picture, Prompt
-from storygen.scoring.encoders import Checkpoints, Clip, Dino, DreamSim, Pose
-from storygen.scoring.figure import measure_figures
-from storygen.scoring.reading import Array, Reading
+from storygen.scoring.checkpoints import Checkpoints
+from storygen.scoring.encoders import Clip, Dino, DreamSim, Pixels, Pose
+from storygen.scoring.sample import Measurement, Sample
 
 
 class Encoder(Protocol):
     name: str
 
-    def __call__(self, image: Image, prompt: Prompt) -> dict[str, Array]: ...
+    def __call__(self, image: Image, sample: Sample) -> Measurement: ...
 
 
 ENCODERS: dict[str, Callable[[Checkpoints, str], Encoder]] = {
+    "pixels": Pixels,
     "dinov2": Dino,
     "clip": Clip,
     "pose": Pose,
     "dreamsim": DreamSim,
 }
-GATE_ENCODERS = ("dinov2", "clip")
 
 
 class Scorer:
-    """Loads its encoders at the first picture. `thorough` adds pose and DreamSim, which the gate does not use."""
+    """Loads each encoder when it is first asked for. All Scorers of a process share their networks."""
 
-    def __init__(self, device: str = "", *, thorough: bool = False, checkpoints: Checkpoints | None = None) -> None:
+    def __init__(self, device: str = "", *, checkpoints: Checkpoints | None = None) -> None:
         self.device = device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-        self.thorough, self.checkpoints = thorough, checkpoints or Checkpoints()
+        self.checkpoints = checkpoints or Checkpoints()
+        self.unmeasured: dict[str, str] = {}
+        """Why each encoder that was asked for, and has not loaded since, could not be loaded."""
+        self._encoders: dict[str, Encoder] = {}
 
-    @cached_property
-    def _encoders(self) -> tuple[dict[str, Encoder], dict[str, str]]:
-        """The encoders that loaded, and why the others did not."""
-        loaded, reasons = {}, {}
-        for name, load in ENCODERS.items():
-            if not self.thorough and name not in GATE_ENCODERS:
-                reasons[name] = "a render leaves it to `storygen score`"
-                continue
+    def load(self, encoder: str) -> Encoder | None:
+        """None if it cannot be loaded. A checkpoint that failed is tried again after a minute."""
+        if encoder not in self._encoders:
+            make = ENCODERS[encoder]
             try:
-                loaded[name] = load(self.checkpoints, self.device)
+                self._encoders[encoder] = make(self.checkpoints, self.device)
+                self.unmeasured.pop(encoder, None)
             except ModelError as error:
-                reasons[name] = str(error)
+                self.unmeasured[encoder] = str(error)
             except Exception as error:  # A metric never costs a book. A library's own message may hold local paths.
-                reasons[name] = f"it could not be loaded ({type(error).__name__})"
-        return loaded, reasons
+                self.unmeasured[encoder] = f"it could not be loaded ({type(error).__name__})"
+        return self._encoders.get(encoder)
 
-    def loaded(self) -> dict[str, str]:
-        """The checkpoint of each encoder that could be loaded."""
-        return {name: encoder.name for name, encoder in self._encoders[0].items()}
-
-    def measure(self, picture: Picture, prompt: Prompt) -> Reading:
-        encoders, reasons = self._encoders
-        dino = next((encoder for encoder in encoders.values() if isinstance(encoder, Dino)), None)
-        features: dict[str, Array] = {}
-        with torch.inference_mode():
-            for encoder in encoders.values():
-                features |= encoder(picture.image, prompt)
-            figures = measure_figures(picture, dino, features.pop("grid", None), is_reference=not prompt.scene)
-        contrast = float(np.asarray(picture.image.resize((128, 128))).std((0, 1)).max() / 255)
-        reading = Reading(round(contrast, 4), figures, features, self.loaded(), reasons)
-        # Rounded as it will be stored, so that a resumed book gets the same verdicts.
-        return Reading.from_json(reading.to_json())
+    def measure(self, image: Image, sample: Sample, encoders: Iterable[str]) -> dict[str, Measurement]:
+        """A measurement by each of `encoders` that can be loaded. `unmeasured` explains the rest."""
+        measurements = {}
+        for name in encoders:
+            if (encoder := self.load(name)) is not None:
+                with torch.inference_mode():
+                    arrays = encoder(image, sample)
+                compact = {key: a.astype(np.float16) if a.dtype.kind == "f" else a for key, a in arrays.items()}
+                measurements[name] = compact | ({"checkpoint": np.array(encoder.name)} if encoder.name else {})
+        return measurements

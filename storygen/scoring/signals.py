@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from storygen.scoring.palette import palette_distance
-from storygen.scoring.reading import Array, Reading
+from storygen.scoring.reading import Reading
+from storygen.scoring.sample import Array
 from storygen.scoring.vectors import unit
 
 Features = Mapping[str, Array]
@@ -45,19 +46,18 @@ def details(page: Features, reference: Features) -> float | None:
     return max(0.0, float((np.maximum(*worst) - POSE_ALLOWANCE * typical).min()))
 
 
-def scene_misses(pages: Sequence[Reading]) -> list[float]:
-    """For each page, the share of the book's other scenes that CLIP prefers for it. 0 if there are under three.
+def scene_miss(page: Reading, peers: Sequence[Reading]) -> float:
+    """The share of the peers' other scenes that CLIP prefers for the page. 0 if there are under three.
 
     Each scene's mean over the pictures is taken off first, as CLIP favours some wordings whatever the picture.
     """
-    have = [i for i, page in enumerate(pages) if "clip_scene" in page.features]
-    misses = [0.0] * len(pages)
-    if have:
-        pictures, texts = (np.stack([pages[i].features[key] for i in have]) for key in ("clip", "clip_scene"))
-        scenes, own = np.unique(texts.round(3), axis=0, return_inverse=True)
-        if len(scenes) > 3:
-            fits = pictures @ scenes.T
-            fits -= fits.mean(0)
-            for i, row, scene in zip(have, fits, own.ravel(), strict=True):
-                misses[i] = float((row > row[scene]).sum() / (len(scenes) - 1))
-    return misses
+    if "clip_scene" not in page.features:
+        return 0.0
+    book = [page, *(peer for peer in peers if peer is not page and "clip_scene" in peer.features)]
+    pictures, texts = (np.stack([one.features[key] for one in book]) for key in ("clip", "clip_scene"))
+    scenes, own = np.unique(texts.round(3), axis=0, return_inverse=True)
+    if len(scenes) <= 3:
+        return 0.0
+    fits = pictures @ scenes.T
+    row = fits[0] - fits.mean(0)
+    return float((row > row[own.ravel()[0]]).sum() / (len(scenes) - 1))

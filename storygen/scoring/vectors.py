@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storygen.scoring.reading import Array
+from storygen.scoring.sample import Array
 
 
 def unit(vectors: Array) -> Array:

@@ -6,7 +6,7 @@ import pytest
 import torch
 import transformers as hf
 
-from storygen.scoring.encoders import Checkpoints
+from storygen.scoring.checkpoints import Checkpoints
 from storygen.scoring.scorer import Scorer
 
 NARROW = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -15,7 +15,7 @@ NARROW = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
 @pytest.fixture(scope="session")
 def absent(tmp_path_factory):
     """Checkpoints that fail to load, without asking the hub."""
-    return Checkpoints(*[str(tmp_path_factory.mktemp("empty"))] * 4)
+    return Checkpoints(*[str(tmp_path_factory.mktemp("empty"))] * 5)
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +27,7 @@ def colours_only(absent):
 def dino(absent):
     """The real DINOv2-small, and nothing else."""
     scorer = Scorer("cpu", checkpoints=replace(absent, dinov2=Checkpoints().dinov2))
-    if not scorer.loaded():
+    if not scorer.load("dinov2"):
         pytest.skip("facebook/dinov2-small could not be downloaded")
     return scorer
 
@@ -63,6 +63,7 @@ def tiny(tmp_path_factory):
     pose.head.conv.bias.data.fill_(1)  # It is always confident.
     folders = (
         save("dinov2", hf.Dinov2Model(hf.Dinov2Config(**NARROW)), hf.BitImageProcessorPil()),
+        "",
         clip,
         save("detector", detector, hf.RTDetrImageProcessorPil(size={"height": 64, "width": 64})),
         save("pose", pose, hf.VitPoseImageProcessorPil()),
@@ -72,8 +73,4 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def thorough(tiny):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("storygen.scoring.encoders.find_spec", lambda name: None)
-        scorer = Scorer("cpu", thorough=True, checkpoints=tiny)
-        scorer.loaded()
-    return scorer
+    return Scorer("cpu", checkpoints=tiny)

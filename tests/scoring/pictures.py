@@ -9,6 +9,7 @@ from PIL import Image
 from mini.scenes import Character, Scene
 from mini.world import draw
 from storygen.records import Picture, Prompt
+from storygen.scoring import Reading, Sample, measurement_ids
 
 FOX = Character("fox", "orange", "blue", "striped", "none")
 SCENES = [
@@ -31,9 +32,15 @@ def picture(cast=(FOX,), scene=SCENES[0], names=("pip",), seed=0):
     return Picture(Image.fromarray(pixels), masks)
 
 
+def read(scorer, drawn, prompt, is_reference=False, encoders=()):
+    sample = Sample(prompt, drawn.masks, is_reference)
+    measurements = scorer.measure(drawn.image, sample, encoders or measurement_ids(sample))
+    return Reading.of(sample, measurements, scorer.unmeasured)
+
+
 def page(scorer, drawn):
-    return scorer.measure(drawn, Prompt("a fox", "somewhere"))
+    return read(scorer, drawn, Prompt("a fox", "somewhere"))
 
 
 def reference(scorer, character=FOX, name="pip"):
-    return scorer.measure(picture([character], ("standing", "nowhere", "day"), [name]), Prompt("a fox"))
+    return read(scorer, picture([character], ("standing", "nowhere", "day"), [name]), Prompt("a fox"), True)

@@ -1,0 +1,48 @@
+"""What a measurement depends on besides the pixels, and the id under which it is stored."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from storygen.records import Mask, Prompt
+
+Array: TypeAlias = NDArray[Any]
+
+Measurement: TypeAlias = dict[str, Array]
+"""One encoder's arrays for one picture. A character's have keys such as `0.palette`, by its place in the cast."""
+
+VERSIONS = {"pixels": 1, "dinov2": 1, "clip": 1}
+"""The encoders that a render uses. Raise a number when that encoder's measurement changes."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What a picture is meant to show, and where its characters are."""
+
+    prompt: Prompt
+    masks: Mapping[str, Mask]
+    is_reference: bool
+
+    @property
+    def cast(self) -> list[str]:
+        """The names that have masks, in the prompt's order."""
+        named = [subject.name for subject in self.prompt.subjects if subject.name in self.masks]
+        return list(dict.fromkeys([*named, *self.masks]))
+
+
+def measurement_ids(sample: Sample) -> dict[str, str]:
+    """For each encoder that a render uses, a file name that changes whenever its measurement of a picture would."""
+    masks = [sample.masks[name].astype(int).tolist() for name in sample.cast]
+    inputs = {
+        "pixels": masks,
+        "dinov2": [masks, sample.is_reference],
+        "clip": [sample.prompt.text, sample.prompt.scene],
+    }
+    return {
+        encoder: f"{encoder}-{version}-{hashlib.sha256(json.dumps(inputs[encoder]).encode()).hexdigest()[:12]}"
+        for encoder, version in VERSIONS.items()
+    }
