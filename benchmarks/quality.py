@@ -3,7 +3,7 @@
 import argparse
 import json
 import random
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from mini import world
 from storygen.drawing.identity import Reference
 from storygen.drawing.loading import load_model
 from storygen.drawing.painter import Drawing, Painter, Request
-from storygen.drawing.settings import PRESETS
+from storygen.drawing.settings import FREEDOM, LIKENESS, PRESETS
 from storygen.drawing.sources import ModelSource
 from storygen.records import Prompt, Subject
 
@@ -50,16 +50,21 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2000, help="of the first story; nothing was tuned from 2000 up")
     parser.add_argument("--preset", choices=list(PRESETS), default="balanced")
     parser.add_argument("--set", nargs="+", default=[], metavar="NAME=JSON", help="override settings, as in codi=false")
+    parser.add_argument("--untuned", action="store_true", help="ignore mini's own presets, and use SDXL's values")
+    parser.add_argument("--likeness", type=int, choices=LIKENESS, default=0)
+    parser.add_argument("--freedom", type=int, choices=FREEDOM, default=0)
+    parser.add_argument("--synonyms", action="store_true", help="word the scenes at random")
     parser.add_argument("--supplied", action="store_true", help="use references that the model did not draw")
     parser.add_argument("--save", type=Path, help="a folder for pictures, masks and readings")
     args = parser.parse_args()
 
     overrides = {name: json.loads(value) for name, value in (item.split("=") for item in args.set)}
     model = load_model(ModelSource("mini"), bfloat16_on_cpu=PRESETS[args.preset].bfloat16_on_cpu)
-    painter, judge, size, checks = Painter(model, model.settings(args.preset, **overrides)), Judge(), model.sizes[0], []
+    settings = replace(PRESETS[args.preset], **overrides) if args.untuned else model.settings(args.preset, **overrides)
+    painter, judge, size, checks = Painter(model, settings), Judge(), model.sizes[0], []
     for seed in range(args.seed, args.seed + args.stories):
         rng = random.Random(seed)
-        cast, scenes = random_story(rng, args.pages, args.cast)
+        cast, scenes = random_story(rng, args.pages, args.cast, args.synonyms)
         references = []
         for species in cast:
             request = Request(prompt([species]), rng.getrandbits(32), size)
@@ -76,6 +81,7 @@ def main() -> None:
             Request(prompt(cast, text), rng.getrandbits(32), size, tuple(references), texts[:i], texts[i + 1 :])
             for i, text in enumerate(texts)
         ]
+        requests = [replace(request, likeness=args.likeness, freedom=args.freedom) for request in requests]
         for drawing in painter.draw(requests):
             index, image = requests.index(drawing.request), drawing.picture.image
             checks.append(judge.check(image, scenes[index], looks))

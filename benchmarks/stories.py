@@ -16,17 +16,26 @@ class Scene:
     time: str
 
 
-def random_story(rng: random.Random, pages: int, cast: int = 1) -> tuple[list[str], list[Scene]]:
-    """Species, whose looks are left unsaid, and scenes. Every scene under a sky names its time of day."""
-    scenes = []
+def random_story(
+    rng: random.Random, pages: int, cast: int = 1, synonyms: bool = False
+) -> tuple[list[str], list[Scene]]:
+    """Species, whose looks are left unsaid, and scenes. Every scene under a sky names its time of day.
+
+    `synonyms` words the same story at random, and leaves `rng` as it would be without.
+    """
+    facts = []
     for _ in range(pages):
         action, place = rng.choice(list(world.ACTIONS)), rng.choice(list(world.PLACES)[1:])
-        time = "day" if place in world.SKYLESS else rng.choice(list(world.TIMES))
-        when = "" if place in world.SKYLESS else next(filter(None, world.TIMES[time][0]))
-        scenes.append(
-            Scene(f"{world.ACTIONS[action][0][0]} {world.PLACES[place][0][0]} {when}".strip(), action, place, time)
-        )
-    return rng.sample(world.SPECIES, cast), scenes
+        facts.append((action, place, "day" if place in world.SKYLESS else rng.choice(list(world.TIMES))))
+    wording = random.Random(repr(facts)) if synonyms else None
+    return rng.sample(world.SPECIES, cast), [_scene(*fact, wording) for fact in facts]
+
+
+def _scene(action: str, place: str, time: str, wording: random.Random | None) -> Scene:
+    slots = [world.ACTIONS[action][0], world.PLACES[place][0]]
+    if place not in world.SKYLESS:
+        slots.append([words for words in world.TIMES[time][0] if words])
+    return Scene(" ".join(wording.choice(slot) if wording else slot[0] for slot in slots), action, place, time)
 
 
 def look(species: str) -> str:

@@ -39,13 +39,14 @@ class Transport:
 
     plans: Tensor  # pages x page tokens x reference tokens; rows outside the masks are zero.
     masks: Tensor  # pages x page tokens x 1
-    outputs: Tensor  # layers x reference tokens x channels
-    cross_attention: bool  # If so, the layers alternate between self- and cross-attention.
+    outputs: (
+        Tensor  # layers x (self-attention, then cross-attention if it is transported) x reference tokens x channels
+    )
 
     def __call__(self, own: Tensor, layer: Tensor, cross: bool) -> Tensor:
-        if cross and not self.cross_attention:
+        if cross and self.outputs.shape[1] == 1:
             return own
-        mixed = (self.plans @ self.outputs[2 * layer + int(cross) if self.cross_attention else layer][0]).float()
+        mixed = (self.plans @ self.outputs[:, int(cross)][layer][0]).float()
         rescaled = F.normalize(mixed, dim=-1) * own.float().norm(dim=-1, keepdim=True)
         return torch.where(self.masks, rescaled.to(own.dtype), own)
 
@@ -55,7 +56,7 @@ class Refinement:
     """Identity refinement at one level."""
 
     salient: Tensor  # pages x kept tokens: indices of reference tokens.
-    bias: Tensor | None  # pages x 1 x page tokens x (page + kept tokens). None: every query sees them all.
+    bias: Tensor | None  # pages x 1 x page tokens x (page + kept tokens). None: all keys count alike.
     inputs: Tensor  # layers x reference tokens x channels
 
     def context(self, own: Tensor, layer: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ It may therefore have another shape than the pages, and a page's cost does not d
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from PIL import Image
@@ -16,6 +16,7 @@ from storygen.drawing.attention import Observation, Recording, Step
 from storygen.drawing.probe import read_tokens
 from storygen.drawing.sampler import Sampler, observe
 from storygen.drawing.settings import Settings, count_steps
+from storygen.drawing.text import Text
 from storygen.drawing.transport import Tokens
 from storygen.records import Prompt
 
@@ -32,14 +33,19 @@ class Reference:
 
 @dataclass(frozen=True)
 class Identity:
+    """A step is recorded when a page first needs it, and then serves every position of the levers."""
+
+    text: Text
+    trajectory: Sequence[Tensor]
     tokens: dict[int, Tokens]
-    outputs: dict[int, dict[int, Tensor]]  # By transport step, then level: see Transport.
-    inputs: dict[int, dict[int, Tensor]]  # By refinement step, then level: see Refinement.
+    cross_attention: bool  # Whether `outputs` holds cross-attention's too.
+    outputs: dict[int, dict[int, Tensor]] = field(default_factory=dict)  # By step, then level: see Transport.
+    inputs: dict[int, dict[int, Tensor]] = field(default_factory=dict)  # By step, then level: see Refinement.
 
 
 def phases(settings: Settings) -> tuple[range, range]:
     """The steps of identity transport, and those of identity refinement."""
-    transport = count_steps(settings.transport_share, settings.steps)
+    transport = count_steps(max(settings.transport_share, settings.fine_transport_share), settings.steps)
     return range(transport), range(max(transport, round(settings.refine_from * settings.steps)), settings.steps)
 
 
@@ -60,29 +66,34 @@ def _observe(sampler: Sampler, prompt: Prompt, latent: Tensor, steps: int) -> Ob
     return observation
 
 
-def learn_identity(sampler: Sampler, reference: Reference, trajectory: Sequence[Tensor] | None, rows: int) -> Identity:
-    """Record a reference along its own trajectory or, without one, by noising its picture. `rows` is a batch's size."""
-    model, settings = sampler.model, sampler.settings
-    text = sampler.encoder.encode(reference.prompt)
+def find_identity(
+    sampler: Sampler, reference: Reference, trajectory: Sequence[Tensor] | None, cross_attention: bool
+) -> Identity:
+    """Find a reference's tokens at the end of its own trajectory or, without one, by noising its picture."""
     if trajectory is None:
         observation, trajectory = probe_picture(sampler, reference)
     else:
-        observation = _observe(sampler, reference.prompt, trajectory[-1], settings.steps)
+        observation = _observe(sampler, reference.prompt, trajectory[-1], sampler.settings.steps)
     (tokens,) = read_tokens(observation, 0, reference.prompt, trajectory[-1])
+    return Identity(sampler.encoder.encode(reference.prompt), trajectory, tokens, cross_attention)
 
-    identity = Identity(tokens, {}, {})
-    masked = {level: found.mask.nonzero()[:, 0].to(model.device) for level, found in tokens.items()}
-    timesteps = sampler.scheduler(settings.steps).timesteps
-    transport, refinement = phases(settings)
-    for phase, kept in ((transport, identity.outputs), (refinement, identity.inputs)):
-        for start in range(0, len(phase), rows):
-            steps = list(phase[start : start + rows])
-            recording = Recording(masked, phase is transport, settings.transport_cross_attention)
-            latents = torch.cat([trajectory[index] for index in steps])
-            sampler.predict(latents, timesteps[steps], [text] * len(steps), Step(len(steps), recording=recording))
+
+def record_missing(sampler: Sampler, identity: Identity, rows: int) -> None:
+    """Record the steps that the sampler's settings need and the identity lacks. `rows` is a batch's size."""
+    masked = {level: found.mask.nonzero()[:, 0].to(sampler.model.device) for level, found in identity.tokens.items()}
+    timesteps = sampler.scheduler(sampler.settings.steps).timesteps
+    for phase, kept in zip(phases(sampler.settings), (identity.outputs, identity.inputs), strict=True):
+        missing = [index for index in phase if index not in kept]
+        for start in range(0, len(missing), rows):
+            steps = missing[start : start + rows]
+            recording = Recording(masked, kept is identity.outputs, identity.cross_attention)
+            latents, texts = torch.cat([identity.trajectory[index] for index in steps]), [identity.text] * len(steps)
+            sampler.predict(latents, timesteps[steps], texts, Step(len(steps), recording=recording))
             stacked = {level: _put_away(torch.stack(layers, 1)) for level, layers in recording.layers.items()}
+            if recording.outputs:
+                kinds = 2 if identity.cross_attention else 1
+                stacked = {level: held.unflatten(1, (-1, kinds)) for level, held in stacked.items()}
             kept |= {index: {level: held[row] for level, held in stacked.items()} for row, index in enumerate(steps)}
-    return identity
 
 
 def _put_away(recorded: Tensor) -> Tensor:

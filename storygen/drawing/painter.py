@@ -13,7 +13,7 @@ from torch import Tensor
 
 from storygen.drawing import hardware
 from storygen.drawing.attention import Step
-from storygen.drawing.identity import Identity, Reference, learn_identity, probe_picture
+from storygen.drawing.identity import Identity, Reference, find_identity, probe_picture, record_missing
 from storygen.drawing.model import Model, Size
 from storygen.drawing.probe import read_picture, read_tokens
 from storygen.drawing.sampler import Denoised, Sampler
@@ -39,6 +39,8 @@ class Request:
     references: tuple[Reference, ...] = ()  # One for each of the prompt's subjects.
     before: tuple[str, ...] = ()  # The neighbouring scenes, from which the projection takes its window.
     after: tuple[str, ...] = ()
+    likeness: int = 0  # The levers: see `adjusted`. They do nothing to a picture that is drawn plainly.
+    freedom: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Drawing:
     picture: Picture
     latent: Tensor
     window: list[str]  # The scenes that were encoded together.
+    settings: Settings  # With the request's levers applied.
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Painter:
         self.model, self.settings, self._on_progress = model, settings, on_progress
         self.batch_size = batch_size or hardware.batch_size(model.device, max(w * h for w, h in model.sizes))
         self._sampler = Sampler(model, settings)
-        self._identities: dict[Reference, Identity] = {}
+        self._identities: dict[tuple[Reference, tuple[float, ...]], Identity] = {}
         self._trajectories: dict[tuple[Prompt, int, Size], list[Tensor]] = {}
 
     def draw(self, requests: Sequence[Request]) -> Iterator[Drawing]:
@@ -78,14 +81,22 @@ class Painter:
 
     @torch.inference_mode()
     def draw_batches(self, requests: Sequence[Request]) -> Iterator[list[Drawing]]:
-        """A batch has one size and cast, so the order may change."""
+        """A batch has one size, cast and position of the levers, so the order may change."""
+        positions = defaultdict(list)
+        for request in requests:
+            positions[(request.likeness, request.freedom) if self._steered(request) else (0, 0)].append(request)
+        samplers = {position: self._sampler.adjusted(*position) for position in sorted(positions)}
+        for position, sampler in samplers.items():
+            yield from self._draw_alike(sampler, positions[position])
+
+    def _draw_alike(self, sampler: Sampler, requests: list[Request]) -> Iterator[list[Drawing]]:
         matches: dict[Request, Matches] = {}
         if self.settings.shared_saliency:
             steered = [request for request in requests if self._steered(request)]
             matches = _share_saliency(
-                dict(chain(*self._in_batches(steered, lambda batch: self._probe(batch, self._encode(batch)))))
+                dict(chain(*self._in_batches(steered, lambda batch: self._probe(sampler, batch, self._encode(batch)))))
             )
-        yield from self._in_batches(requests, lambda batch: self._draw(batch, matches))
+        yield from self._in_batches(requests, lambda batch: self._draw(sampler, batch, matches))
 
     @torch.inference_mode()
     def locate(self, prompt: Prompt, image: Image.Image, seed: int) -> Picture:
@@ -120,15 +131,22 @@ class Painter:
                 yield results
 
     def _encode(self, batch: list[Request]) -> list[_Encoded]:
-        encoder, encoded = self._sampler.encoder, []
+        settings, encoder, encoded = self.settings, self._sampler.encoder, []
         for request in batch:
             prompt, own = request.prompt, encoder.encode(request.prompt)
-            window = encoder.window(prompt, request.before, request.after) if self.settings.single_prompt else []
-            encoded.append(_Encoded(own, encoder.projected(prompt, own, window, self.settings.suppression), window))
+            window = encoder.window(prompt, request.before, request.after) if settings.single_prompt else []
+            projected = encoder.projected(prompt, own, window, settings.suppression, settings.rescale_projection)
+            encoded.append(_Encoded(own, projected, window))
         return encoded
 
     def _denoise(
-        self, batch: list[Request], texts: list[_Encoded], steps: int, own_steps: int, steering: Steering | None = None
+        self,
+        sampler: Sampler,
+        batch: list[Request],
+        texts: list[_Encoded],
+        steps: int,
+        own_steps: int,
+        steering: Steering | None = None,
     ) -> Denoised:
         picture_steps = self.settings.steps + self._sampler.probe_steps * self._steered(batch[0])
 
@@ -137,12 +155,12 @@ class Painter:
             rows = [text.own if index < own_steps else text.projected for text in texts]
             return rows, steering.step(index) if steering else Step(len(batch))
 
-        return self._sampler.denoise([request.seed for request in batch], batch[0].size, steps, condition)
+        return sampler.denoise([request.seed for request in batch], batch[0].size, steps, condition)
 
-    def _probe(self, batch: list[Request], texts: list[_Encoded]) -> list[tuple[Request, Matches]]:
-        cast = [self._identity(reference) for reference in batch[0].references]
-        steps = self._sampler.probe_steps
-        probe = self._denoise(batch, texts, steps, own_steps=steps if self.settings.own_prompt_share else 0)
+    def _probe(self, sampler: Sampler, batch: list[Request], texts: list[_Encoded]) -> list[tuple[Request, Matches]]:
+        cast = [self._identity(sampler, reference) for reference in batch[0].references]
+        steps = sampler.probe_steps
+        probe = self._denoise(sampler, batch, texts, steps, own_steps=steps if self.settings.own_prompt_share else 0)
 
         def match_row(row: int) -> tuple[Request, Matches]:
             found = read_tokens(probe.observation, row, batch[row].prompt, probe.latents)
@@ -154,35 +172,37 @@ class Painter:
         with ThreadPoolExecutor() as pool:  # POT releases the GIL.
             return list(pool.map(match_row, range(len(batch))))
 
-    def _draw(self, batch: list[Request], matches: dict[Request, Matches]) -> list[Drawing]:
-        settings, texts, steering = self.settings, self._encode(batch), None
+    def _draw(self, sampler: Sampler, batch: list[Request], matches: dict[Request, Matches]) -> list[Drawing]:
+        settings, texts, steering = sampler.settings, self._encode(batch), None
         if self._steered(batch[0]):
-            matches = matches or dict(self._probe(batch, texts))
-            cast = [self._identity(reference) for reference in batch[0].references]
+            matches = matches or dict(self._probe(sampler, batch, texts))
+            cast = [self._identity(sampler, reference) for reference in batch[0].references]
             steering = Steering(
                 self.model, settings, cast, [matches[one] for one in batch], [text.own for text in texts]
             )
         own_steps = count_steps(settings.own_prompt_share, settings.steps)
-        denoised = self._denoise(batch, texts, settings.steps, own_steps, steering)
+        denoised = self._denoise(sampler, batch, texts, settings.steps, own_steps, steering)
         drawings = []
         for row, (request, latent) in enumerate(zip(batch, denoised.latents.split(1), strict=True)):
             if settings.replay_reference and not request.prompt.scene:
                 trajectory = [step[row : row + 1] for step in denoised.trajectory]
                 self._trajectories[request.prompt, request.seed, request.size] = trajectory
             picture = read_picture(denoised.observation, row, request.prompt, latent, self.model.decode(latent))
-            drawings.append(Drawing(request, picture, latent.cpu(), texts[row].window))
+            drawings.append(Drawing(request, picture, latent.cpu(), texts[row].window, settings))
         return drawings
 
-    def _identity(self, reference: Reference) -> Identity:
-        """The most recently used identities are kept, so memory does not grow with the cast."""
-        identity = self._identities.pop(reference, None)
+    def _identity(self, sampler: Sampler, reference: Reference) -> Identity:
+        """The most recently used identities are kept, so memory does not grow with the cast or the levers."""
+        key = reference, tuple(sampler.settings.freeu or ())  # Nothing else that a lever moves changes a recording.
+        identity = self._identities.pop(key, None)
         if identity is None:
             if len(self._identities) == _IDENTITIES_HELD:
                 del self._identities[next(iter(self._identities))]
             replayed = self.settings.replay_reference and reference.drawn
             trajectory = self._trajectory(reference) if replayed else None
-            identity = learn_identity(self._sampler, reference, trajectory, 2 * self.batch_size)
-        self._identities[reference] = identity
+            identity = find_identity(sampler, reference, trajectory, self.settings.transport_cross_attention)
+        self._identities[key] = identity
+        record_missing(sampler, identity, 2 * self.batch_size)
         return identity
 
     def _trajectory(self, reference: Reference) -> list[Tensor]:

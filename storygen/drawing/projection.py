@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 
@@ -29,7 +30,11 @@ def purify(suppress: Tensor, express: Tensor) -> Tensor:
     return suppress - (suppress * express).sum() / express.square().sum() * express
 
 
-def project(joined: Tensor, express: Tensor, suppress: Tensor, a: float) -> Tensor:
-    """X' = X - a S', from the embeddings (tokens x d) of the joined, express and suppress texts."""
+def project(joined: Tensor, express: Tensor, suppress: Tensor, a: float, rescale: bool = False) -> Tensor:
+    """X' = X - a S', from the embeddings (tokens x d) of the joined, express and suppress texts.
+
+    That lengthens some rows, and a longer noun draws extra limbs. `rescale` gives each row its length in X.
+    """
     x, express, suppress = (embedding.float().cpu() for embedding in (joined, express, suppress))
-    return (x - a * purify(onto_rows(x, suppress), onto_rows(x, express))).to(joined)
+    projected = x - a * purify(onto_rows(x, suppress), onto_rows(x, express))
+    return (F.normalize(projected, dim=1) * x.norm(dim=1, keepdim=True) if rescale else projected).to(joined)

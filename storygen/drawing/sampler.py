@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from storygen.drawing.attention import Observation, Step
 from storygen.drawing.model import Model, Size
-from storygen.drawing.settings import Settings, count_steps
+from storygen.drawing.settings import Settings, adjusted, count_steps
 from storygen.drawing.text import Text, TextEncoder
 from storygen.errors import ModelError
 
@@ -46,6 +46,12 @@ class Sampler:
         self.probe_steps = min(settings.steps, settings.probe_steps or 0) if short else settings.steps
         if settings.negative and not self.guided_steps(settings.steps):
             raise ModelError("This model is not guided, so `negative` would do nothing. Remove it from the story.")
+
+    def adjusted(self, likeness: int, freedom: int) -> "Sampler":
+        """The same schedule and encoder, at another position of the levers."""
+        moved = copy(self)
+        moved.settings = adjusted(self.settings, likeness, freedom)
+        return moved
 
     def scheduler(self, steps: int) -> Any:
         """A probe's steps trail, so that however few they are they start from pure noise."""

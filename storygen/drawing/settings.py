@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+LIKENESS = range(-2, 3)
+FREEDOM = range(3)
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -17,6 +20,7 @@ class Settings:
 
     single_prompt: bool = True
     suppression: float = 1.0  # The projection's `a`.
+    rescale_projection: bool = False  # Give each projected row the length that it had before.
     own_prompt_share: float = 0.0  # The probe and these first steps see the page's own prompt, not the projected one.
 
     codi: bool = True
@@ -25,19 +29,67 @@ class Settings:
     transport_share: float = 0.2
     transport_cross_attention: bool = True
     transport_coarsest: bool = True  # False spares the coarsest grid, where pose is decided.
+    fine_transport_share: float = 0.0  # If longer, self-attention on the finer grids is transported this far.
     refine_from: float = 0.22
     salient_share: float = 0.5  # Of the reference's masked tokens.
+    reference_weight: float = 1.0  # In refinement, a reference token counts as this many of the page's own.
     shared_saliency: bool = True  # False: each page ranks the reference's tokens by its own plan.
 
     redraws: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("guided_share", "own_prompt_share", "transport_share", "refine_from", "salient_share"):
+        shares = "guided", "own_prompt", "transport", "fine_transport", "salient"
+        for name in ("refine_from", *(f"{share}_share" for share in shares)):
             if not 0 <= getattr(self, name) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         for name in ("steps", "probe_steps"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 1, not {getattr(self, name)}")
+        if not self.reference_weight > 0:
+            raise ValueError(f"reference_weight must be above 0, not {self.reference_weight}")
+
+
+def adjusted(settings: Settings, likeness: int, freedom: int) -> Settings:
+    """`likeness` holds a page to its references' looks, and `freedom` frees its pose and scene. 0 changes nothing."""
+    for name, position, positions in (("likeness", likeness, LIKENESS), ("freedom", freedom, FREEDOM)):
+        if position not in positions:
+            raise ValueError(f"{name} must be from {positions[0]} to {positions[-1]}, not {position}")
+    return _with_freedom(_with_likeness(settings, likeness), freedom)
+
+
+def _with_likeness(settings: Settings, likeness: int) -> Settings:
+    if likeness > 0:
+        # The first step takes every token. If they were all taken already, it gives them more weight.
+        doublings = likeness - (settings.salient_share < 1)
+        return replace(
+            settings,
+            freeu=None,  # It shifts colours.
+            transport_cross_attention=False,  # It carries the reference's prompt, which has no action.
+            fine_transport_share=max(settings.fine_transport_share, 0.35),
+            salient_share=1.0,
+            reference_weight=settings.reference_weight * 2**doublings,
+        )
+    return replace(
+        settings,
+        transport_share=settings.transport_share * 2**likeness,
+        fine_transport_share=settings.fine_transport_share * 2**likeness,
+        salient_share=settings.salient_share * 2**likeness,
+    )
+
+
+def _with_freedom(settings: Settings, freedom: int) -> Settings:
+    if not freedom:
+        return settings
+    share = max(settings.transport_share, settings.fine_transport_share)
+    spared = not (settings.transport_coarsest or settings.transport_cross_attention)
+    return replace(
+        settings,
+        transport_share=min(share, 0.35) / 2 ** (freedom - 1 + spared),
+        fine_transport_share=0.0,
+        transport_coarsest=False,
+        transport_cross_attention=False,
+        refine_from=max(settings.refine_from, 0.35),
+    )
 
 
 def count_steps(share: float, steps: int) -> int:
@@ -50,6 +102,7 @@ _BALANCED = Settings(
     steps=25,
     guided_share=0.7,
     bfloat16_on_cpu=True,
+    rescale_projection=True,
     own_prompt_share=0.3,
     probe_steps=6,
     replay_reference=False,

@@ -1,5 +1,6 @@
 """Turning a batch's matches into what attention does at each step."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -10,9 +11,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from storygen.drawing.attention import Refinement, Step, Transport
-from storygen.drawing.identity import Identity
+from storygen.drawing.identity import Identity, phases
 from storygen.drawing.model import Model
-from storygen.drawing.settings import Settings
+from storygen.drawing.settings import Settings, count_steps
 from storygen.drawing.text import Text
 from storygen.drawing.transport import Match, most_salient
 
@@ -33,15 +34,14 @@ class Steering:
         pages: Sequence[Matches],
         texts: Sequence[Text],
     ) -> None:
-        self._cast, self._device, self._cross = cast, model.device, settings.transport_cross_attention
+        self._cast, self._model, self._settings = cast, model, settings
         self._plans: dict[int, tuple[Tensor, Tensor]] = {}
         self._keys: dict[int, tuple[Tensor, Tensor | None]] = {}
         text_bias = {}
         for level in model.levels:
             matches = [[character[level] for character in page] for page in pages]
             plans = torch.stack([_whole_plan(page).to(model.device, model.dtype) for page in matches])
-            if settings.transport_coarsest or level != model.levels[-1]:
-                self._plans[level] = plans, plans.any(2, keepdim=True)
+            self._plans[level] = plans, plans.any(2, keepdim=True)
             salient = [_salient(page, settings.salient_share) for page in matches]
             key_bias = None
             if len(cast) > 1:
@@ -50,21 +50,33 @@ class Steering:
                 key_bias = _hide(F.pad(masks[:, :, owners] == 0, (masks.shape[1], 0)), model.dtype)
                 looks = pad_sequence([text.looks.T for text in texts], batch_first=True).mT.to(plans)
                 text_bias[level] = _hide((masks.sum(2, keepdim=True) - masks) @ looks > 0, model.dtype)
-            self._keys[level] = torch.stack([torch.cat(page) for page in salient]).to(model.device), key_bias
+            keys = torch.stack([torch.cat(page) for page in salient]).to(model.device)
+            if settings.reference_weight != 1:
+                weights = plans.new_full((1, 1, 1, keys.shape[1]), math.log(settings.reference_weight))
+                key_bias = F.pad(weights, (plans.shape[1], 0)) + (0 if key_bias is None else key_bias)
+            self._keys[level] = keys, key_bias
         self._plain = Step(len(pages), text_bias=text_bias or None)
 
     def step(self, index: int) -> Step:
-        if index in self._cast[0].outputs:
-            outputs = self._joined([identity.outputs[index] for identity in self._cast])
-            transport = {level: Transport(*plans, outputs[level], self._cross) for level, plans in self._plans.items()}
-            return replace(self._plain, transport=transport)
-        if index in self._cast[0].inputs:
+        transport, refinement = phases(self._settings)
+        if index in transport:
+            return replace(self._plain, transport=self._transport(index))
+        if index in refinement:
             inputs = self._joined([identity.inputs[index] for identity in self._cast])
             return replace(self._plain, refinement={k: Refinement(*self._keys[k], held) for k, held in inputs.items()})
         return self._plain
 
+    def _transport(self, index: int) -> dict[int, Transport]:
+        settings, levels = self._settings, self._model.levels
+        fine_only = index >= count_steps(settings.transport_share, settings.steps)
+        if fine_only or not settings.transport_coarsest:
+            levels = levels[:-1]
+        kinds = 2 if settings.transport_cross_attention and not fine_only else 1
+        outputs = self._joined([{k: identity.outputs[index][k][:, :kinds] for k in levels} for identity in self._cast])
+        return {level: Transport(*self._plans[level], held) for level, held in outputs.items()}
+
     def _joined(self, cast: list[dict[int, Tensor]]) -> dict[int, Tensor]:
-        return {level: torch.cat([held[level].to(self._device) for held in cast], -2) for level in cast[0]}
+        return {level: torch.cat([held[level].to(self._model.device) for held in cast], -2) for level in cast[0]}
 
 
 def _whole_plan(page: Sequence[Match]) -> Tensor:

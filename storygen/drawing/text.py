@@ -63,13 +63,13 @@ class TextEncoder:
         scenes = [*before, prompt.scene, *after]
         return choose_window(scenes, len(before), lambda window: self._fits(_joined(prompt, window)))
 
-    def projected(self, prompt: Prompt, own: Text, window: Sequence[str], a: float) -> Text:
+    def projected(self, prompt: Prompt, own: Text, window: Sequence[str], a: float, rescale: bool = False) -> Text:
         """The window's joined prompt with the other scenes suppressed. The looks come first, and keep their place."""
         others = [scene for scene in window if scene != prompt.scene]
         if not others:
             return own
         (joined, suppress), _, _ = self._embed([_joined(prompt, window), ", ".join(others)])
-        return replace(own, tokens=project(joined, own.tokens, suppress, a))
+        return replace(own, tokens=project(joined, own.tokens, suppress, a, rescale))
 
     def _fits(self, text: str) -> bool:
         return all(len(tokenizer(text, verbose=False).input_ids) <= self._length for tokenizer, _ in self._pairs)

@@ -53,6 +53,15 @@ def test_the_projection(seed):
     assert torch.allclose(project(x, express, suppress, 1), x - purify(s, e))
 
 
+def test_rescaling_keeps_each_rows_direction_and_restores_its_length():
+    torch.manual_seed(0)
+    x, express, suppress = torch.randn(3, 12, 40)
+    plain, rescaled = (project(x, express, suppress, 1, rescale) for rescale in (False, True))
+    assert not torch.allclose(plain.norm(dim=1), x.norm(dim=1), rtol=0.01)
+    assert torch.allclose(rescaled.norm(dim=1), x.norm(dim=1))
+    assert torch.allclose(torch.cosine_similarity(plain, rescaled), torch.ones(12))
+
+
 def test_directions_that_a_basis_only_rounds_into_are_dropped():
     torch.manual_seed(0)
     basis = torch.randn(12, 3) @ torch.randn(3, 40)

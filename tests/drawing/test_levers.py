@@ -1,0 +1,83 @@
+import gc
+from dataclasses import replace
+from itertools import combinations, product
+
+import pytest
+import torch
+
+from storygen.drawing.identity import Identity
+from storygen.drawing.painter import Painter, Request
+from storygen.drawing.settings import FREEDOM, LIKENESS, PRESETS, adjusted
+from tests.drawing.helpers import draw_reference, prompt, relative_error
+
+TINY = (96, 96)
+POSITIONS = list(product(LIKENESS, FREEDOM))
+QUICK = replace(PRESETS["balanced"], steps=3, probe_steps=1, transport_share=0.6, refine_from=0)
+
+
+@pytest.fixture(scope="module")
+def starts(mini):
+    too_strong = replace(PRESETS["balanced"], transport_share=0.6)
+    return [*PRESETS.values(), too_strong, mini.settings("balanced"), mini.settings("draft")]
+
+
+@pytest.fixture(scope="module")
+def page(mini):
+    return Request(prompt("running"), 1, TINY, (draw_reference(Painter(mini, QUICK), size=TINY),))
+
+
+def test_zero_changes_nothing_and_every_other_position_is_its_own(starts):
+    for start in starts:
+        assert adjusted(start, 0, 0) == start
+        assert len({adjusted(start, *position) for position in POSITIONS}) == len(POSITIONS)
+
+
+def test_likeness_gives_the_reference_more_say_at_every_freedom(starts):
+    for start, freedom in product(starts, FREEDOM):
+        moved = [adjusted(start, likeness, freedom) for likeness in LIKENESS]
+        say = [settings.salient_share * settings.reference_weight for settings in moved]
+        assert say == sorted(set(say))
+
+
+@pytest.mark.parametrize(("likeness", "freedom"), [(LIKENESS[0] - 1, 0), (LIKENESS[-1] + 1, 0), (0, -1), (0, 3)])
+def test_a_position_out_of_range_is_refused(likeness, freedom):
+    with pytest.raises(ValueError, match="must be from"):
+        adjusted(QUICK, likeness, freedom)
+
+
+@pytest.mark.parametrize("start", [QUICK, replace(QUICK, shared_saliency=True)], ids=["own", "shared"])
+def test_mixed_requests_are_each_drawn_as_by_a_painter_with_their_settings(mini, page, start):
+    requests = [replace(page, likeness=a, freedom=b) for a, b in [(2, 0), (0, 0), (0, 1), (-1, 0)]]
+    drawings = list(Painter(mini, start, batch_size=4).draw(requests))
+    assert {drawing.request for drawing in drawings} == set(requests)
+    for drawing in drawings:
+        assert drawing.settings == adjusted(start, drawing.request.likeness, drawing.request.freedom)
+        (alone,) = Painter(mini, drawing.settings).draw([page])
+        assert relative_error(drawing.latent, alone.latent) < 1e-4
+    assert all(relative_error(a.latent, b.latent) > 1e-3 for a, b in combinations(drawings, 2))
+
+
+def test_the_levers_leave_a_reference_alone(mini):
+    request = Request(prompt(), 1, TINY)
+    plain, moved = Painter(mini, QUICK).draw([request, replace(request, likeness=2, freedom=1)])
+    assert torch.equal(plain.latent, moved.latent)
+    assert moved.settings == QUICK
+
+
+def test_all_positions_share_two_recordings_of_a_reference(mini, page):
+    def identities():
+        gc.collect()
+        return sum(type(one) is Identity for one in gc.get_objects())
+
+    recorded, before, painter = [], identities(), Painter(mini, QUICK)
+
+    def count(_, args, kwargs):
+        if recording := kwargs["cross_attention_kwargs"]["step"].recording:
+            freeu = mini.unet.up_blocks[0].b1
+            recorded.extend((freeu, recording.outputs, int(timestep)) for timestep in args[1])
+
+    with mini.unet.register_forward_pre_hook(count, with_kwargs=True):
+        for likeness, freedom in [(0, 0), (1, 0), (0, 2), (2, 1), (-2, 0), (1, 0)]:
+            list(painter.draw([replace(page, likeness=likeness, freedom=freedom)]))
+    assert len(recorded) == len(set(recorded)) >= 2 * QUICK.steps
+    assert identities() - before == 2
