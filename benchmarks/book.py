@@ -23,8 +23,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from storygen.book import Art, Layout, Leaf, Manuscript, lay_out, write_book
-from storygen.book.compose import Composer, Studio
-from storygen.book.plan import Photo, Shape
+from storygen.book.layout.compose import Composer, PictureFiles
+from storygen.book.layout.elements import Photo, Shape
 
 WORDS = "the a little fox ran home over hill under moon where is my red umbrella wait for me look stars tonight".split()  # noqa: SIM905
 
@@ -58,12 +58,12 @@ def assemble(art: Sequence[Art], name: str, folder: Path) -> str:
     leaves = [Leaf(sentence(rng, 10, 30), (), None, "", ("hero",), "benchmark") for _ in art]
     wall, cpu = time.perf_counter(), time.process_time()
     layout = layout_of(leaves, "picture-book", [name])
-    planned = time.process_time() - cpu
+    laid_out = time.process_time() - cpu
     write_book(layout, art, {}, [name], folder)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     size = max(file.stat().st_size for file in folder.iterdir()) / 1e6
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"| {name} | {len(art)} | {planned:.2f} | {cpu:.1f} | {wall:.1f} | {size:.1f} | {peak:.0f} |"
+    return f"| {name} | {len(art)} | {laid_out:.2f} | {cpu:.1f} | {wall:.1f} | {size:.1f} | {peak:.0f} |"
 
 
 def speed(formats: Sequence[str]) -> None:
@@ -82,7 +82,7 @@ def hidden_shares(layout: Layout, art: Sequence[Art], truth: Sequence[Art]) -> l
     """For each panel laid out with `art`, the share of the characters in `truth` that is under a bubble or its tail."""
     masks = {picture.path: np.any(list(picture.masks.values()), 0) for picture in truth}
     white, shares = layout.screen.design.template.colours.bubble, []
-    for page in Composer(layout.screen, Studio(art, {})).pages(layout.screen.interior):
+    for page in Composer(layout.screen, PictureFiles(art, {})).pages(layout.screen.interior):
         for photo in (item for item in page.items if isinstance(item, Photo)):
             covered = Image.new("1", (768, 768))
             for bubble in (item for item in page.items if isinstance(item, Shape) and item.fill == white):

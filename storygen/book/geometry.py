@@ -69,7 +69,7 @@ class Box(NamedTuple):
 
 
 def bled(box: Box, trim: Box, paper: Box) -> Box:
-    """A box whose sides, where they touch the trim or pass it, lie at the edge of the paper instead."""
+    """Extend a box into the bleed: each side that reaches `trim` moves out to the edge of `paper`."""
     sides = zip(box, trim, paper, (-1, -1, 1, 1), strict=True)
     return Box(*(edge if (side - cut) * outward > -0.01 else side for side, cut, edge, outward in sides))
 

@@ -50,11 +50,11 @@ class Manuscript:
         return script in _RIGHT_TO_LEFT_SCRIPTS if script else language in _RIGHT_TO_LEFT_LANGUAGES
 
     def place(self, index: int) -> str:
-        """How an error about a leaf begins."""
+        """The prefix of an error about a leaf, such as "story.yaml:9:3: page 2"."""
         return f"{self.leaves[index].origin}: page {index + 1}"
 
     def passages(self) -> list[tuple[str, str]]:
-        """Everything that may be printed, each with the start of an error about it."""
+        """Every text that may be printed, as (the prefix for errors about it, the text)."""
         matter = ("title", "author", "dedication", "blurb")
         found = [(f"{self.origin}: {key}", getattr(self, key)) for key in matter]
         for index, leaf in enumerate(self.leaves):

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from storygen.book import Art, Leaf, Manuscript, lay_out, write_book
-from storygen.book.compose import Composer, Studio
+from storygen.book.layout.compose import Composer, PictureFiles
 from storygen.errors import InputError
 
 TEMPLATES = ("picture-book", "landscape", "comic", "strip")
@@ -66,8 +66,8 @@ def write(folder, book, template="picture-book", formats=("pdf",), art=None, fil
 
 
 def story_pages(book, art, template="picture-book"):
-    plan = layout_of(book, template).screen
-    return list(Composer(plan, Studio(art_for(book, art), {})).pages(plan.interior))
+    pagination = layout_of(book, template).screen
+    return list(Composer(pagination, PictureFiles(art_for(book, art), {})).pages(pagination.interior))
 
 
 def items(page, kind):

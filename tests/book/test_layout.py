@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from storygen.book.plan import Frame, Text
-from storygen.book.template import BUNDLE, bundled_templates
+from storygen.book.layout.elements import Frame, Text
+from storygen.book.layout.template import BUNDLE, bundled_templates
 from tests.book.making import TEMPLATES, items, layout_of, leaf, manuscript, page_texts, problems, write
 
 ANDIKA = BUNDLE.joinpath("fonts", "Andika-Bold.ttf").read_bytes()
@@ -73,8 +73,8 @@ def test_a_text_page_prints_speech_as_dialogue(tmp_path):
 
 @pytest.mark.parametrize("count", range(1, 25))
 def test_a_comic_fills_its_last_page_whatever_the_count(count):
-    plan = layout_of(manuscript(*[leaf("")] * count), "comic").screen
-    frames, live = items(plan.interior[-1], Frame), plan.design.live(len(plan.interior))
+    pagination = layout_of(manuscript(*[leaf("")] * count), "comic").screen
+    frames, live = items(pagination.interior[-1], Frame), pagination.design.live(len(pagination.interior))
     assert sum(frame.box.width * frame.box.height for frame in frames) > 0.93 * live.width * live.height
 
 

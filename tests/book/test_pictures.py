@@ -10,9 +10,9 @@ from PIL import Image
 
 from benchmarks.book import hidden_shares
 from storygen.book import Art
-from storygen.book.framing import bounds, choose_window, cut, figure
 from storygen.book.geometry import Box
-from storygen.book.plan import Photo, Shape, Text
+from storygen.book.layout.elements import Photo, Shape, Text
+from storygen.book.layout.framing import bounds, choose_window, cleaned_mask, cut
 from tests.book.making import FUR, items, layout_of, leaf, manuscript, page_texts, picture, story_pages, write
 
 
@@ -39,7 +39,7 @@ def test_a_crop_keeps_the_whole_character_once_and_undistorted(seed, tmp_path):
 def test_a_speck_in_a_mask_does_not_move_the_crop():
     mask = np.zeros((24, 24), bool)
     mask[12:18, 12:18] = mask[0, 0] = True
-    assert bounds([figure(mask)]) == (0.5, 0.5, 0.75, 0.75)
+    assert bounds([cleaned_mask(mask)]) == (0.5, 0.5, 0.75, 0.75)
 
 
 @pytest.mark.parametrize("masks", [{}, {"pip": np.zeros((24, 24), bool)}, {"pip": np.ones((52, 76), bool)}])

@@ -9,9 +9,9 @@ import pypdfium2
 import pytest
 
 from storygen.book import write_book
-from storygen.book.compose import Composer, Studio
 from storygen.book.geometry import Box
-from storygen.book.plan import Frame, Photo, Shape, Text
+from storygen.book.layout.compose import Composer, PictureFiles
+from storygen.book.layout.elements import Frame, Photo, Shape, Text
 from storygen.errors import InputError
 from tests.book.making import TEMPLATES, items, layout_of, leaf, manuscript, picture
 
@@ -74,7 +74,7 @@ def check_book(seed, folder):
     lost = count(" ".join(typed).split()) - count(printed)
     assert not lost
 
-    for page in Composer(layout.screen, Studio(art, {})).screen_pages():
+    for page in Composer(layout.screen, PictureFiles(art, {})).screen_pages():
         colours = layout.screen.design.template.colours
         plates = [shape for shape in items(page, Shape) if shape.fill in (colours.bubble, colours.caption)]
         # A bubble's outline starts with the tip of its tail, which may reach towards another.

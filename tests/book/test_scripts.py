@@ -3,9 +3,9 @@ import io
 import pytest
 from fontTools.ttLib import TTFont
 
-from storygen.book import fonts
-from storygen.book.plan import Frame, Photo, Text
-from storygen.book.template import BUNDLE
+from storygen.book.layout.elements import Frame, Photo, Text
+from storygen.book.layout.template import BUNDLE
+from storygen.book.text import fonts
 from tests.book import making
 from tests.book.making import items, layout_of, leaf, manuscript, page_texts, picture, problems, story_pages, write
 

@@ -4,7 +4,7 @@ import torch
 from PIL import Image
 from transformers import Swin2SRConfig, Swin2SRForImageSuperResolution
 
-from storygen.book.upscale import Upscaler
+from storygen.book.formats.upscale import Upscaler
 from storygen.errors import ModelError
 from tests.book.making import leaf, manuscript, write
 

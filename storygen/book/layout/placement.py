@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from storygen.book.balloons import Balloon
 from storygen.book.geometry import Box, Point
+from storygen.book.layout.balloons import Balloon
 
 Floats: TypeAlias = NDArray[np.float64]
 _BEAM = 16
@@ -23,7 +23,7 @@ class Spot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scenery:
+class Background:
     """What lies under a frame, on a grid that spans `box`.
 
     `subject` is the cost of covering each cell, `detail` is how busy it is, and `heads` locates the speakers.
@@ -46,15 +46,15 @@ class Scenery:
 
 
 def place(
-    balloons: Sequence[Balloon], zones: Sequence[Box], scenery: Scenery, right_to_left: bool, comic: bool
+    balloons: Sequence[Balloon], zones: Sequence[Box], background: Background, right_to_left: bool, comic: bool
 ) -> list[Spot]:
     """A beam search over each balloon's shapes and positions. If it runs out of room, they are stacked."""
     beam: list[tuple[float, list[Spot]]] = [(0.0, [])]
     for balloon in balloons:
-        shapes, boxes, costs = _candidates(balloon, zones, scenery, right_to_left, comic, len(balloons) == 1)
+        shapes, boxes, costs = _candidates(balloon, zones, background, right_to_left, comic, len(balloons) == 1)
         grown = []
         for cost, spots in beam:
-            totals = cost + costs + _clashes(balloon, boxes, spots, scenery, right_to_left)
+            totals = cost + costs + _clashes(balloon, boxes, spots, background, right_to_left)
             for _ in range(_BEAM if not spots else 4):
                 best = int(totals.argmin())
                 if totals[best] == np.inf:
@@ -66,7 +66,7 @@ def place(
 
 
 def _candidates(
-    balloon: Balloon, zones: Sequence[Box], scenery: Scenery, right_to_left: bool, comic: bool, alone: bool
+    balloon: Balloon, zones: Sequence[Box], background: Background, right_to_left: bool, comic: bool, alone: bool
 ) -> tuple[list[Balloon], Floats, Floats]:
     """Every shape and box that a balloon might take, and what each costs whatever the others do."""
     shapes: list[Balloon] = []
@@ -91,17 +91,17 @@ def _candidates(
             costs.append(cost + per_line * abs(len(shape.block.lines) - len(balloon.block.lines)))
             shapes += [shape] * len(left)
     boxes, cost = np.concatenate(found), np.concatenate(costs)
-    cost += 25 * scenery.totals(scenery.subject, boxes) / max(scenery.subject.sum(), 1)
+    cost += 25 * background.totals(background.subject, boxes) / max(background.subject.sum(), 1)
     if balloon.speaker is not None:  # Leave room for the tail.
         wider = boxes + 1.2 * balloon.block.size * np.array([-1, -1, 1, 1])
-        cost += 6 * scenery.totals(scenery.subject, wider) / max(scenery.subject.sum(), 1)
-    area = np.maximum(scenery.totals(np.ones_like(scenery.detail), boxes), 1)
-    cost += (1 if comic or balloon.speaker else 6) * scenery.totals(scenery.detail, boxes) / area
-    if head := scenery.heads.get(balloon.speaker or ""):
-        scale = min(scenery.box.width, scenery.box.height)
+        cost += 6 * background.totals(background.subject, wider) / max(background.subject.sum(), 1)
+    area = np.maximum(background.totals(np.ones_like(background.detail), boxes), 1)
+    cost += (1 if comic or balloon.speaker else 6) * background.totals(background.detail, boxes) / area
+    if head := background.heads.get(balloon.speaker or ""):
+        scale = min(background.box.width, background.box.height)
         cost += 2 * _distance(boxes, head) / scale + 1.5 * np.maximum(boxes[:, 1] - head[1], 0) / scale
         cost += 0.5 * np.abs(boxes[:, 0::2].mean(1) - head[0]) / scale
-        for other in scenery.heads.values():
+        for other in background.heads.values():
             cost += 2 * np.maximum(_distance(boxes, head) - _distance(boxes, other), 0) / scale
     return shapes, boxes, cost
 
@@ -111,18 +111,20 @@ def _distance(boxes: Floats, point: Point) -> Floats:
     return np.asarray(np.hypot(*(nearest - point).T))
 
 
-def _clashes(balloon: Balloon, boxes: Floats, spots: Sequence[Spot], scenery: Scenery, right_to_left: bool) -> Floats:
+def _clashes(
+    balloon: Balloon, boxes: Floats, spots: Sequence[Spot], background: Background, right_to_left: bool
+) -> Floats:
     """Infinite where a box would touch an earlier balloon or be read before it; high where a tail would cross one."""
     left, top, right, bottom = boxes.T
     cost = np.zeros(len(boxes))
-    head = scenery.heads.get(balloon.speaker or "")
+    head = background.heads.get(balloon.speaker or "")
     for earlier, box in spots:
         near = box.grown(earlier.gap)
         apart = (left >= near.right) | (right <= near.left) | (top >= near.bottom) | (bottom <= near.top)
         onward = right <= box.left if right_to_left else left >= box.right
         later = np.where(onward, top >= box.top - 1e-6, top >= box.bottom)
         cost[~(apart & later)] = np.inf
-        if theirs := scenery.heads.get(earlier.speaker or ""):
+        if theirs := background.heads.get(earlier.speaker or ""):
             for x, y in np.linspace(box.centre, theirs, 8):
                 cost += 0.6 * ((left < x) & (x < right) & (top < y) & (y < bottom))
         if head:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from storygen.book.geometry import INCH, Box, Point, oval, star
-from storygen.book.plan import BLEED, Design, Frame, Shape, Sheet, Text
-from storygen.book.typeset import Block, Style, tidy
+from storygen.book.layout.elements import BLEED, Design, Frame, Shape, Sheet, Text
+from storygen.book.text.typeset import Block, Style, tidy
 
 _OVERHANG = 7
 """How far, in points, the ink of a large slanted letter may reach past its line."""
@@ -83,15 +83,15 @@ def front_matter(design: Design, problems: list[str]) -> list[Sheet]:
     return sheets
 
 
-def vignette_page(design: Design) -> Sheet:
-    """A quiet page, which moves the next pair of pages to where they face each other."""
+def filler_page(design: Design) -> Sheet:
+    """A page with only a portrait, inserted so that the two-page layout after it falls on facing pages."""
     side = 0.4 * min(design.page.width, design.page.height)
     colours = design.template.colours
     return Sheet(colours.paper, _portrait(Box.around(design.page.centre, side, side), colours.accent))
 
 
 def blank_page(design: Design) -> Sheet:
-    """A page that makes up a printer's count. It has a small ornament, since long runs of empty pages are refused."""
+    """A page added to reach a printer's minimum. It has an ornament, since printers refuse runs of empty pages."""
     colours = design.template.colours
     return Sheet(colours.paper, tuple(ornament(design.page.centre, 6, blend(colours.paper, colours.accent, 0.4))))
 

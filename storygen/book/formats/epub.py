@@ -12,12 +12,12 @@ from zipfile import ZipFile
 
 import uharfbuzz as hb
 
-from storygen.book.archive import add
-from storygen.book.fonts import Face
+from storygen.book.formats.archive import add
+from storygen.book.formats.jpeg import JpegEncoder
 from storygen.book.geometry import Box
+from storygen.book.layout.elements import Page, Photo, Shape, Text
 from storygen.book.manuscript import Manuscript, label
-from storygen.book.pixels import Developer
-from storygen.book.plan import Page, Photo, Shape, Text
+from storygen.book.text.fonts import Face
 from storygen.errors import StorygenError
 
 _SCALE = 2
@@ -41,11 +41,11 @@ _METADATA = {
 }
 
 
-def write_epub(path: Path, pages: Iterable[Page], cover: bytes, manuscript: Manuscript, developer: Developer) -> None:
+def write_epub(path: Path, pages: Iterable[Page], cover: bytes, manuscript: Manuscript, encoder: JpegEncoder) -> None:
     with ZipFile(path, "w") as archive:
         add(archive, "mimetype", "application/epub+zip")
         add(archive, "META-INF/container.xml", _XML + _CONTAINER)
-        book = _Book(archive, manuscript, developer)
+        book = _Book(archive, manuscript, encoder)
         book.add("cover.jpg", cover, "image/jpeg", "cover-image")
         for page in pages:
             book.add_page(page)
@@ -53,8 +53,8 @@ def write_epub(path: Path, pages: Iterable[Page], cover: bytes, manuscript: Manu
 
 
 class _Book:
-    def __init__(self, archive: ZipFile, manuscript: Manuscript, developer: Developer) -> None:
-        self.archive, self.manuscript, self.developer = archive, manuscript, developer
+    def __init__(self, archive: ZipFile, manuscript: Manuscript, encoder: JpegEncoder) -> None:
+        self.archive, self.manuscript, self.encoder = archive, manuscript, encoder
         self.manifest: dict[str, str] = {}
         self.spine: list[str] = []
         self.contents: list[str] = []
@@ -125,7 +125,7 @@ class _Book:
         )
 
     def _photo(self, photo: Photo, page: Page) -> str:
-        jpeg = self.developer.develop(photo, page, page.box)
+        jpeg = self.encoder.encode(photo, page, page.box)
         name = f"picture-{hashlib.sha256(jpeg.data).hexdigest()[:16]}.jpg"
         self.add(name, jpeg.data, "image/jpeg")
         style = _position(jpeg.box, page)

@@ -7,22 +7,22 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from storygen.book import comic_pages
-from storygen.book.fonts import Face, choose_faces, invisible
 from storygen.book.geometry import INCH, Box
+from storygen.book.layout import comic_pages
+from storygen.book.layout.elements import Design, Frame, Pagination
+from storygen.book.layout.matter import back_cover, front_cover, front_matter
+from storygen.book.layout.picture_pages import picture_pages
+from storygen.book.layout.template import Template, Typeface, load_template, read_font, suggest
+from storygen.book.layout.vendors import VENDORS
 from storygen.book.manuscript import Manuscript, is_text
-from storygen.book.matter import back_cover, front_cover, front_matter
-from storygen.book.picture_pages import picture_pages
-from storygen.book.plan import Design, Frame, Plan
-from storygen.book.template import Template, Typeface, load_template, read_font, suggest
-from storygen.book.typeset import Style, tidy
-from storygen.book.vendors import VENDORS
+from storygen.book.text.fonts import Face, choose_faces, invisible
+from storygen.book.text.typeset import Style, tidy
 from storygen.errors import InputError
 from storygen.records import ReadFile
 
 FORMATS = ("pdf", *VENDORS, "cbz", "epub", "png")
 _REGULAR, _BOLD = 400, 700
-_SPARES = {_REGULAR: "Andika-Regular.ttf", _BOLD: "Andika-Bold.ttf"}
+_FALLBACK_FONTS = {_REGULAR: "Andika-Regular.ttf", _BOLD: "Andika-Bold.ttf"}
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Layout:
     `aspects` is each leaf's frame, as width over height, and `fingerprint` changes with the template or a font.
     """
 
-    screen: Plan
-    printed: Mapping[str, Plan]
+    screen: Pagination
+    printed: Mapping[str, Pagination]
     aspects: tuple[float | None, ...]
     fingerprint: str
     notes: tuple[str, ...]
@@ -54,7 +54,7 @@ def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequ
     digest = hashlib.sha256(settings.model_dump_json().encode())
     typefaces = (settings.type.title, settings.type.body, settings.type.speech)
     faces, unread = {}, []
-    for name in dict.fromkeys([*(face.font for face in typefaces), *manuscript.fonts, *_SPARES.values()]):
+    for name in dict.fromkeys([*(face.font for face in typefaces), *manuscript.fonts, *_FALLBACK_FONTS.values()]):
         try:
             data = read(name) if name in manuscript.fonts else read_font(name, read)
             faces[name] = Face.parse(data, name)
@@ -65,8 +65,8 @@ def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequ
         raise InputError("\n".join(problems + unread))
     title, body, speech = _styles(manuscript, typefaces, faces, problems)
     design = Design(manuscript, settings, title, body, speech, _page(settings.trim), settings.margin * INCH)
-    screen = _plan(design, problems)
-    printed = {name: _print_plan(screen, name, problems) for name in formats if name in VENDORS}
+    screen = _paginate(design, problems)
+    printed = {name: _paginate_for_print(screen, name, problems) for name in formats if name in VENDORS}
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems)))
     frames = {item.leaf: item.box for sheet in screen.interior for item in sheet.items if isinstance(item, Frame)}
@@ -110,7 +110,7 @@ def _styles(
     roles = zip(typefaces, (passages[0][1] | {" "}, everything, everything), (_BOLD, _REGULAR, _REGULAR), strict=True)
     styles = []
     for typeface, characters, weight in roles:
-        stack = [faces[name] for name in (typeface.font, *manuscript.fonts, _SPARES[weight])]
+        stack = [faces[name] for name in (typeface.font, *manuscript.fonts, _FALLBACK_FONTS[weight])]
         chosen = choose_faces(characters, stack, manuscript.language, weight)
         sizes = typeface.size, typeface.minimum, typeface.leading
         styles.append(Style(chosen, *sizes, manuscript.language, manuscript.right_to_left))
@@ -125,24 +125,24 @@ def _styles(
     return styles
 
 
-def _plan(design: Design, problems: list[str]) -> Plan:
+def _paginate(design: Design, problems: list[str]) -> Pagination:
     opening, panels = front_matter(design, problems), design.template.panels
     if panels:
         story = comic_pages.comic_pages(design, panels, len(opening) + 1, problems)
     else:
         story = picture_pages(design, len(opening) + 1, problems)
-    return Plan(design, front_cover(design, problems), (*opening, *story), back_cover(design, problems))
+    return Pagination(design, front_cover(design, problems), (*opening, *story), back_cover(design, problems))
 
 
-def _print_plan(plan: Plan, name: str, problems: list[str]) -> Plan:
-    """The plan at a vendor's trim size, with the gutter widened until it suits the book's thickness."""
-    vendor, template = VENDORS[name], plan.design.template
+def _paginate_for_print(pagination: Pagination, name: str, problems: list[str]) -> Pagination:
+    """The pagination at a vendor's trim size, with the gutter widened until it suits the book's thickness."""
+    vendor, template = VENDORS[name], pagination.design.template
     while True:
-        inner = max(plan.design.inner, vendor.gutter(plan.page_count) * INCH)
+        inner = max(pagination.design.inner, vendor.gutter(pagination.page_count) * INCH)
         page = _page(vendor.trim(template))
-        if (page, inner) == (plan.design.page, plan.design.inner):
+        if (page, inner) == (pagination.design.page, pagination.design.inner):
             break
-        plan = _plan(replace(plan.design, page=page, inner=inner), problems)
-    origin = plan.design.manuscript.origin
-    problems += [f"{origin}: {name}: {objection}" for objection in vendor.objections(template, plan.page_count)]
-    return plan
+        pagination = _paginate(replace(pagination.design, page=page, inner=inner), problems)
+    origin = pagination.design.manuscript.origin
+    problems += [f"{origin}: {name}: {problem}" for problem in vendor.problems(template, pagination.page_count)]
+    return pagination

@@ -12,11 +12,11 @@ from typing import IO, Any
 from reportlab.pdfbase import pdfdoc
 from reportlab.pdfgen.canvas import Canvas
 
+from storygen.book.formats.jpeg import Jpeg, JpegEncoder
+from storygen.book.formats.pdf_fonts import FontTable
 from storygen.book.geometry import Box, Outline, Point
+from storygen.book.layout.elements import Page, Photo, Shape, Text
 from storygen.book.manuscript import Manuscript, label
-from storygen.book.pdf_fonts import FontTable
-from storygen.book.pixels import Developer, Jpeg
-from storygen.book.plan import Page, Photo, Shape, Text
 
 
 class _Canvas(Canvas):  # type: ignore[misc]
@@ -45,9 +45,9 @@ class _SpooledImage(pdfdoc.PDFImageXObject):  # type: ignore[misc]
 
 
 class Pdf:
-    def __init__(self, out: IO[bytes], spool: IO[bytes], manuscript: Manuscript, developer: Developer) -> None:
+    def __init__(self, out: IO[bytes], spool: IO[bytes], manuscript: Manuscript, encoder: JpegEncoder) -> None:
         self.canvas = _Canvas(out, invariant=True, pdfVersion=(1, 6), lang=manuscript.language)
-        self.fonts, self._developer, self._files = FontTable(), developer, (spool, out)
+        self.fonts, self._developer, self._files = FontTable(), encoder, (spool, out)
         self.canvas.setTitle(label(manuscript.title))
         self.canvas.setAuthor(label(manuscript.author))
         self.canvas.setSubject(label(manuscript.blurb))
@@ -62,7 +62,7 @@ class Pdf:
         canvas.clipPath(self._path(paper.corners), stroke=0)
         for item in (Shape(paper.corners, page.ground), *page.items):
             if isinstance(item, Photo):
-                self._photo(item, self._developer.develop(item, page, paper))
+                self._photo(item, self._developer.encode(item, page, paper))
             elif isinstance(item, Text):
                 self.text(item)
             else:
@@ -104,17 +104,17 @@ class Pdf:
 
 
 @contextmanager
-def open_pdf(path: Path, manuscript: Manuscript, developer: Developer) -> Iterator[Pdf]:
+def open_pdf(path: Path, manuscript: Manuscript, encoder: JpegEncoder) -> Iterator[Pdf]:
     with path.open("wb") as out, tempfile.TemporaryFile() as spool:
-        pdf = Pdf(out, spool, manuscript, developer)
+        pdf = Pdf(out, spool, manuscript, encoder)
         yield pdf
         pdf.fonts.embed(pdf.canvas._doc)
         pdf.canvas.save()
 
 
-def write_screen_pdf(path: Path, pages: Iterable[Page], manuscript: Manuscript, developer: Developer) -> None:
+def write_screen_pdf(path: Path, pages: Iterable[Page], manuscript: Manuscript, encoder: JpegEncoder) -> None:
     """The book as it opens: the cover alone, then pairs of pages, with an outline."""
-    with open_pdf(path, manuscript, developer) as pdf:
+    with open_pdf(path, manuscript, encoder) as pdf:
         canvas = pdf.canvas
         canvas.setCatalogEntry("PageLayout", pdfdoc.PDFName("TwoPageRight"))
         canvas.setViewerPreference("DisplayDocTitle", "true")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from storygen.book.template import Template
+from storygen.book.layout.template import Template
 
 SPINE_TEXT_PAGES = 80
 _LULU_TRIMS = (
@@ -35,7 +35,7 @@ class Vendor:
         """The page count once blank pages have made it even and large enough to bind."""
         return max(self.fewest_pages, pages + pages % 2)
 
-    def objections(self, template: Template, pages: int) -> list[str]:
+    def problems(self, template: Template, pages: int) -> list[str]:
         (width, height), most = self.trim(template), self.gutters[-1][0]
         found = []
         if not self.prints(width, height):

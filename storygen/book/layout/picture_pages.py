@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from storygen.book.balloons import fit_balloons
 from storygen.book.geometry import INCH, Box, rounded
+from storygen.book.layout.balloons import fit_balloons
+from storygen.book.layout.elements import Design, Frame, Shape, Sheet, Text
+from storygen.book.layout.matter import filler_page, ornament
+from storygen.book.layout.template import PageLayout
 from storygen.book.manuscript import dialogue
-from storygen.book.matter import ornament, vignette_page
-from storygen.book.plan import Design, Frame, Shape, Sheet, Text
-from storygen.book.template import PageLayout
-from storygen.book.typeset import Block, tidy
+from storygen.book.text.typeset import Block, tidy
 
 _LETTERED_SHARE = 0.42
 """The most of a picture's height that words may take."""
 _MOST_LINES_ON_A_PICTURE = 2
-_COMFORTABLE = 0.85
+_LEAST_TYPE_SCALE = 0.85
 """A page that names no layout takes another if its type would shrink below this share of the full size."""
 
 
@@ -23,13 +23,13 @@ def picture_pages(design: Design, first: int, problems: list[str]) -> list[Sheet
     """The story's sheets, from interior page number `first`."""
     layouts, leaves = design.template.layouts, design.manuscript.leaves
     sheets: list[Sheet] = []
-    number, beat = first, 0
+    number, position = first, 0
     for index, leaf in enumerate(leaves):
         if leaf.layout:
             layout = layouts[leaf.layout]
         else:
-            layout, beat = _choose(design, index, number, beat)
-        added = [vignette_page(design)] if _needs_filler(layout, number) else []
+            layout, position = _choose(design, index, number, position)
+        added = [filler_page(design)] if _needs_filler(layout, number) else []
         sheet, rest = _sheet(design, index, layout, number + len(added), None)
         added.append(replace(sheet, bookmark=f"{index + 1}. {' '.join(leaf.text.split()) or leaf.alt}"))
         while rest:
@@ -46,12 +46,12 @@ def picture_pages(design: Design, first: int, problems: list[str]) -> list[Sheet
     return sheets
 
 
-def _choose(design: Design, index: int, number: int, beat: int) -> tuple[PageLayout, int]:
-    """The next layout in the rhythm that suits this leaf's words and its side of the book, and the beat after it."""
+def _choose(design: Design, index: int, number: int, position: int) -> tuple[PageLayout, int]:
+    """The first layout from `rhythm[position]` on that suits this leaf and page number, and the next position."""
     layouts, rhythm = design.template.layouts, design.template.rhythm
     leaf, *after = design.manuscript.leaves[index : index + 2]
     before_a_pair = any(other.layout and layouts[other.layout].pages == 2 for other in after)
-    turns = [(layouts[rhythm[(beat + step) % len(rhythm)]], beat + step + 1) for step in range(len(rhythm))]
+    turns = [(layouts[rhythm[(position + step) % len(rhythm)]], position + step + 1) for step in range(len(rhythm))]
     if not leaf.text.strip():
         turns.sort(key=lambda turn: turn[0].text != "over")
     elif before_a_pair:
@@ -61,7 +61,7 @@ def _choose(design: Design, index: int, number: int, beat: int) -> tuple[PageLay
     for layout, following in turns:
         sheet, rest = _sheet(design, index, layout, number + _needs_filler(layout, number), None)
         scale = _type_scale(design, sheet)
-        if not rest and scale >= _COMFORTABLE:
+        if not rest and scale >= _LEAST_TYPE_SCALE:
             return layout, following
         tried.append((len(rest), -scale, following, layout))
     *_, following, layout = min(tried)
@@ -85,7 +85,7 @@ def _type_scale(design: Design, sheet: Sheet) -> float:
 
 
 def _sheet(design: Design, index: int, layout: PageLayout, number: int, carried: str | None) -> tuple[Sheet, str]:
-    """A leaf, or the text carried over from it, in one layout; and whatever text must flow on."""
+    """Lay out a leaf, or the text `carried` over from it. Returns the sheet and the text that did not fit."""
     leaf, colours, width = design.manuscript.leaves[index], design.template.colours, design.page.width
     sides = range(layout.pages)
     lefts = [(layout.pages - 1 - side if design.manuscript.right_to_left else side) * width for side in sides]
@@ -123,7 +123,7 @@ def _sheet(design: Design, index: int, layout: PageLayout, number: int, carried:
 def _letter(
     design: Design, frame: Frame, index: int, zones: list[Box], layout: PageLayout, words: str
 ) -> tuple[Frame, str]:
-    """Put on the picture what belongs there and fits. Returns the frame and the words that are still to set."""
+    """Give the frame the bubbles and caption that fit on its picture. Returns it and the words still to be set."""
     leaf, zone = design.manuscript.leaves[index], zones[0]
     text = tidy(leaf.text)
     speech = [(speaker, tidy(said)) for speaker, said in leaf.speech if tidy(said)]

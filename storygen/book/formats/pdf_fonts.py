@@ -19,8 +19,8 @@ from fontTools.pens.transformPen import TransformPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFDocument, PDFName, PDFStream, PDFString, PDFZCompress
 
-from storygen.book.fonts import Face
-from storygen.book.shaping import Cluster, has_right_to_left
+from storygen.book.text.fonts import Face
+from storygen.book.text.shaping import Cluster, has_right_to_left
 
 
 class _Subset:

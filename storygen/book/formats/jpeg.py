@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from storygen.book.framing import cut
 from storygen.book.geometry import INCH, Box, bled
-from storygen.book.plan import Page, Photo
+from storygen.book.layout.elements import Page, Photo
+from storygen.book.layout.framing import cut
 
 
 class Jpeg(NamedTuple):
@@ -26,20 +26,20 @@ def true_dpi(photo: Photo, image: Image.Image) -> float:
 
 
 @dataclass(frozen=True)
-class Developer:
-    """Pictures keep their own pixels if those are between `least` and `most` to the inch, and are resampled if not."""
+class JpegEncoder:
+    """Encodes photos. One whose resolution on the page is outside `min_dpi` to `max_dpi` is resampled into it."""
 
     open: Callable[[Path], Image.Image]
-    least: float = 110
-    most: float = 220
+    min_dpi: float = 110
+    max_dpi: float = 220
     quality: int = 85
     full_colour: bool = False
 
-    def develop(self, photo: Photo, page: Page, paper: Box) -> Jpeg:
+    def encode(self, photo: Photo, page: Page, paper: Box) -> Jpeg:
         """`paper` is the page with any bleed. A photo that touches the trim runs on to the paper's edge."""
         box = bled(photo.box, page.box, paper)
         image = self.open(photo.path)
-        dpi = min(max(true_dpi(photo, image), self.least), self.most)
+        dpi = min(max(true_dpi(photo, image), self.min_dpi), self.max_dpi)
         width, height = (max(1, int(length / INCH * dpi + 0.999)) for length in (box.width, box.height))
         pixels = cut(image, photo.window.part(*box.share_of(photo.box)), (width, height))
         data = io.BytesIO()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import uharfbuzz as hb
 
-from storygen.book.fonts import SHARED_SCRIPTS, Face, writing_system
+from storygen.book.text.fonts import SHARED_SCRIPTS, Face, writing_system
 
 
 class Cluster(NamedTuple):

@@ -1,4 +1,4 @@
-"""The page model. A plan is made from words alone; once pictures exist, its frames become photos and lettering."""
+"""What pages are made of. A `Sheet` has empty `Frame`s; `compose` turns it into `Page`s that have `Photo`s instead."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from storygen.book.balloons import Balloon
 from storygen.book.geometry import INCH, Box, Outline
+from storygen.book.layout.balloons import Balloon
+from storygen.book.layout.template import Template
 from storygen.book.manuscript import Manuscript
-from storygen.book.template import Template
-from storygen.book.typeset import Block, Line, Style
+from storygen.book.text.typeset import Block, Line, Style
 
 BLEED = 0.125 * INCH
 _MOST_CENTRED_LINES = 6
@@ -38,7 +38,7 @@ class Text:
 
     @classmethod
     def inside(cls, block: Block, room: Box, colour: str, centred: bool | None = None) -> Text:
-        """Unless told, a few lines are centred and many are not."""
+        """The block in the middle of `room`. By default a short block's lines are centred, and a long one's are not."""
         if centred is None:
             centred = len(block.lines) <= _MOST_CENTRED_LINES
         return cls(block, Box.around(room.centre, block.width, block.height), colour, centred)
@@ -78,7 +78,7 @@ class Photo:
 
 @dataclass(frozen=True)
 class Sheet:
-    """One page, or two that face each other. `tint` is the leaf whose picture lends its colour to the ground."""
+    """One page, or two facing pages. `ground` is the background colour, tinted by the picture of leaf `tint`."""
 
     ground: str
     items: tuple[Shape | Text | Frame, ...] = ()
@@ -101,8 +101,8 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Plan:
-    """A whole book at one size. The interior starts on a recto."""
+class Pagination:
+    """A whole book's sheets at one trim size, without pictures. The interior starts at page 1, a recto."""
 
     design: Design
     front: Sheet
@@ -116,7 +116,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Design:
-    """What a book is laid out from. `inner` is the margin beside the spine."""
+    """The inputs of pagination, and the page areas that follow from them. `inner` is the margin beside the spine."""
 
     manuscript: Manuscript
     template: Template

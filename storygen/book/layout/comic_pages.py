@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from storygen.book.balloons import fit_balloons
 from storygen.book.geometry import INCH, Box
+from storygen.book.layout.balloons import fit_balloons
+from storygen.book.layout.elements import Design, Frame, Shape, Sheet, Text
+from storygen.book.layout.template import Grid, Panels
 from storygen.book.manuscript import dialogue
-from storygen.book.plan import Design, Frame, Shape, Sheet, Text
-from storygen.book.template import Grid, Panels
-from storygen.book.typeset import tidy
+from storygen.book.text.typeset import tidy
 
 SPLASHES = ("full", "spread")
 LAYOUTS = ("above", "facing", *SPLASHES, "text")
@@ -54,7 +54,7 @@ def _count(grid: Grid) -> int:
 
 
 def _grids(panels: Panels, turn: int, remaining: int) -> list[Grid]:
-    """The grids to try, best first: the one whose turn it is, unless another finishes the run, then ever smaller."""
+    """The grids to try in order: one with exactly `remaining` panels, or else the next in turn; then smaller ones."""
     turn %= len(panels.grids)
     grids = [*panels.grids[turn:], *panels.grids[:turn], *panels.spare_grids]
     most = remaining if any(_count(grid) == remaining for grid in grids) else min(remaining, _count(grids[0]))

@@ -40,7 +40,7 @@ class Face:
 
     @property
     def flaw(self) -> str | None:
-        """Why this font cannot go into a book."""
+        """Why this font cannot be embedded in a book, or None if it can."""
         tables = set(self.face.table_tags)
         if tables & {"CBDT", "sbix"} or self.face.has_color_paint:
             return "colour fonts cannot be printed; use one with plain outlines, such as Noto Emoji"

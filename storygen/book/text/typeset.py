@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from icu4py.breakers import CharacterBreaker, LineBreaker
 
-from storygen.book.breaks import Word, ends_sentence, fill, phrase
-from storygen.book.fonts import Face, writing_system
-from storygen.book.shaping import Cluster, reads_right_to_left, shape
+from storygen.book.text.breaks import Word, ends_sentence, fill, phrase
+from storygen.book.text.fonts import Face, writing_system
+from storygen.book.text.shaping import Cluster, reads_right_to_left, shape
 
 # Soft hyphens, byte order marks and explicit direction overrides: none is ever seen, and none is needed.
 _UNPRINTED = re.compile("[\u00ad\ufeff\u202a-\u202e\u2066-\u2069]")
@@ -146,7 +146,7 @@ class Style:
         return Block(self, size, tuple(lines))
 
     def _words(self, paragraph: str, widest: float) -> list[Word]:
-        """The stretches between the places where Unicode allows a break. Any wider than `widest` become letters."""
+        """Split a paragraph wherever Unicode allows a line break. Split any wider than `widest` into letters."""
         words = []
         for piece in list(LineBreaker(paragraph, "und")) or [""]:
             word = self._word(piece)

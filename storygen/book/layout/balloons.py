@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from storygen.book.geometry import BUBBLE_POWER, Box
-from storygen.book.typeset import Block, Style
+from storygen.book.text.typeset import Block, Style
 
 _CAPTION_PAD = (0.65, 0.4)
 _BUBBLE_PAD = (0.5, 0.36)
@@ -83,7 +83,7 @@ def _balloon(text: str, speaker: str | None, style: Style, size: float, width: f
 
 
 def _evened(balloon: Balloon, width: float) -> Block:
-    """The balloon's lines at even lengths, unless that would cost room that was not counted."""
+    """The balloon's text in lines of even length, or unchanged if that would make the balloon too large."""
     even = replace(balloon, block=balloon.block.style.balance(balloon.block, balloon.block.width))
     fits = even.extent[0] <= width and even.extent[1] <= balloon.extent[1] + balloon.gap / 2
     return even.block if fits else balloon.block

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from PIL import Image
 
-from storygen.book.compose import Composer
+from storygen.book.formats.jpeg import JpegEncoder, true_dpi
+from storygen.book.formats.pdf import Pdf, open_pdf
 from storygen.book.geometry import INCH, Box
+from storygen.book.layout.compose import Composer
+from storygen.book.layout.elements import BLEED, Design, Page, Photo, Text
+from storygen.book.layout.matter import blank_page
+from storygen.book.layout.vendors import SPINE_TEXT_PAGES, VENDORS
 from storygen.book.manuscript import label
-from storygen.book.matter import blank_page
-from storygen.book.pdf import Pdf, open_pdf
-from storygen.book.pixels import Developer, true_dpi
-from storygen.book.plan import BLEED, Design, Page, Photo, Text
-from storygen.book.typeset import tidy
-from storygen.book.vendors import SPINE_TEXT_PAGES, VENDORS
+from storygen.book.text.typeset import tidy
 
 DPI = 300
 _SPINE_MARGIN = 0.0625 * INCH
@@ -25,27 +25,27 @@ def write_print(
     folder: Path, name: str, composer: Composer, enlarged: Callable[[Path], Image.Image] | None
 ) -> list[str]:
     """Write NAME.pdf and NAME-cover.pdf. Returns what an author should know before uploading them."""
-    plan, vendor = composer.plan, VENDORS[name]
-    design, count = plan.design, vendor.bound_pages(plan.page_count)
-    developer = Developer(enlarged or composer.studio.open, DPI, DPI, quality=92, full_colour=True)
-    blanks = [blank_page(design)] * (count - plan.page_count)
+    pagination, vendor = composer.pagination, VENDORS[name]
+    design, count = pagination.design, vendor.bound_pages(pagination.page_count)
+    encoder = JpegEncoder(enlarged or composer.pictures.open, DPI, DPI, quality=92, full_colour=True)
+    blanks = [blank_page(design)] * (count - pagination.page_count)
     resolutions: list[float] = []
 
     def measure(page: Page) -> Page:
         photos = [item for item in page.items if isinstance(item, Photo)]
-        resolutions.extend(true_dpi(photo, composer.studio.open(photo.path)) for photo in photos)
+        resolutions.extend(true_dpi(photo, composer.pictures.open(photo.path)) for photo in photos)
         return page
 
-    with open_pdf(folder / f"{name}.pdf", design.manuscript, developer) as pdf:
-        for number, page in enumerate(composer.pages([*plan.interior, *blanks]), 1):
+    with open_pdf(folder / f"{name}.pdf", design.manuscript, encoder) as pdf:
+        for number, page in enumerate(composer.pages([*pagination.interior, *blanks]), 1):
             paper = page.box.grown(BLEED)
             if not vendor.bleeds_at_spine:
                 paper = _without_spine_bleed(page, spine_on_left=design.on_the_right(number))
             _start_page(pdf, page.box, paper)
             pdf.draw(measure(page), paper)
             pdf.canvas.showPage()
-    with open_pdf(folder / f"{name}-cover.pdf", design.manuscript, developer) as pdf:
-        covers = [measure(page) for page in composer.pages([plan.back, plan.front])]
+    with open_pdf(folder / f"{name}-cover.pdf", design.manuscript, encoder) as pdf:
+        covers = [measure(page) for page in composer.pages([pagination.back, pagination.front])]
         left, right = covers[::-1] if design.manuscript.right_to_left else covers
         titled = _wrap(pdf, design, left, right, vendor.spine(count) * INCH, count >= SPINE_TEXT_PAGES)
 

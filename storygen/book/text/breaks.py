@@ -1,4 +1,4 @@
-"""Where lines end. Widths are in ems."""
+"""Chooses where to break a paragraph into lines. Widths are in ems."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def fill(words: Sequence[Word], width: float) -> list[int]:
 
 
 def phrase(words: Sequence[Word], width: float) -> list[int]:
-    """Starts for as few lines, but of even length and ending where a reader would pause."""
+    """Like `fill`, with the same number of lines, but preferring even lengths and breaks after punctuation."""
     latest = fill(words, width)
     offsets = [0.0, *accumulate(word.stride for word in words)]
     even = max(offsets[-1] / len(latest), 1e-6)
@@ -45,7 +45,7 @@ def phrase(words: Sequence[Word], width: float) -> list[int]:
         options: dict[int, tuple[float, list[int]]] = {}
         for end, (cost, rest) in best.items():
             right = offsets[end - 1] + words[end - 1].width
-            cost += _awkwardness(words, end) if end < len(words) else 0
+            cost += _break_cost(words, end) if end < len(words) else 0
             for start in range(bisect_left(offsets, right - width - 1e-9), min(first + 1, end)):
                 total = cost + ((right - offsets[start]) / even - 1) ** 2
                 if start not in options or total < options[start][0]:
@@ -54,7 +54,7 @@ def phrase(words: Sequence[Word], width: float) -> list[int]:
     return best[0][1]
 
 
-def _awkwardness(words: Sequence[Word], start: int) -> float:
+def _break_cost(words: Sequence[Word], start: int) -> float:
     before = words[start - 1].text
     if ends_sentence(before):
         return 0

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import Image
 
-from storygen.book.framing import WHOLE
 from storygen.book.geometry import BUBBLE_POWER, Box, Outline, Point, oval, rounded
-from storygen.book.placement import Floats, Scenery, Spot, place
-from storygen.book.plan import Design, Frame, Shape, Text
+from storygen.book.layout.elements import Design, Frame, Shape, Text
+from storygen.book.layout.framing import WHOLE
+from storygen.book.layout.placement import Background, Floats, Spot, place
 from storygen.records import Mask
 
 GRID = 96
@@ -26,18 +26,18 @@ def letter(
     colours, comic = design.template.colours, design.template.panels is not None
     light = _luminance(np.asarray(view))
     figures = {name: _in_window(mask, window) for name, mask in masks.items()}
-    scenery = _scenery(frame.box, light, figures, cast)
-    spots = place(frame.balloons, frame.zones, scenery, design.manuscript.right_to_left, comic)
+    background = _background(frame.box, light, figures, cast)
+    spots = place(frame.balloons, frame.zones, background, design.manuscript.right_to_left, comic)
     shapes, texts = [], []
     for spot in spots:
         (balloon, box), ink = spot, colours.ink
         size = balloon.block.size
         if balloon.speaker is not None:
-            tip = _tip(spot, [other.box for other in spots if other is not spot], scenery, figures)
+            tip = _tip(spot, [other.box for other in spots if other is not spot], background, figures)
             shapes.append(Shape(_bubble(box, tip, size), colours.bubble, colours.ink, 0.085 * size))
         elif comic:
             shapes.append(Shape(box.corners, colours.caption, colours.ink, 0.075 * size))
-        elif bare := _bare_ink(_cells(light, box.share_of(frame.box)), (colours.ink, colours.paper)):
+        elif bare := _legible_ink(_cells(light, box.share_of(frame.box)), (colours.ink, colours.paper)):
             ink = bare
         else:
             shapes.append(Shape(rounded(box, 0.7 * size), colours.caption))
@@ -56,8 +56,8 @@ def _in_window(mask: Mask, window: Box) -> Mask:
     return np.asarray(np.pad(mask, 1)[np.ix_(rows, columns)])
 
 
-def _scenery(box: Box, light: Floats, figures: Mapping[str, Mask], cast: tuple[str, ...]) -> Scenery:
-    """A character whose mask says nothing is taken to stand in the middle, where illustrators put them."""
+def _background(box: Box, light: Floats, figures: Mapping[str, Mask], cast: tuple[str, ...]) -> Background:
+    """What balloons should avoid. Characters without a usable mask are assumed to stand in a row across the middle."""
     subject, heads = np.zeros((GRID, GRID)), {}
     for name in dict.fromkeys([*figures, *cast]):
         mask = figures.get(name)
@@ -74,7 +74,7 @@ def _scenery(box: Box, light: Floats, figures: Mapping[str, Mask], cast: tuple[s
         weight = np.maximum.reduce([mask, halo, ears])
         weight[rows[upper], columns[upper]] = 2
         subject = np.maximum(subject, weight)
-    return Scenery(box, subject, np.hypot(*np.gradient(np.sqrt(light))), heads)
+    return Background(box, subject, np.hypot(*np.gradient(np.sqrt(light))), heads)
 
 
 def _cells(grid: np.ndarray, share: Box) -> np.ndarray:
@@ -86,8 +86,8 @@ def _luminance(rgb: np.ndarray) -> Floats:
     return np.asarray((rgb / 255) ** 2.2 @ (0.2126, 0.7152, 0.0722))
 
 
-def _bare_ink(light: Floats, inks: tuple[str, ...]) -> str | None:
-    """An ink that reads well straight on this patch of picture, if the patch is calm enough for any."""
+def _legible_ink(light: Floats, inks: tuple[str, ...]) -> str | None:
+    """The first ink that is legible on this patch with no box behind it. None if the patch has too much detail."""
     if np.abs(np.diff(np.sqrt(light), axis=1)).max(initial=0) > 0.06 or np.ptp(np.sqrt(light)) > 0.2:
         return None
     for ink in inks:
@@ -97,11 +97,11 @@ def _bare_ink(light: Floats, inks: tuple[str, ...]) -> str | None:
     return None
 
 
-def _tip(spot: Spot, others: list[Box], scenery: Scenery, figures: Mapping[str, Mask]) -> Point:
+def _tip(spot: Spot, others: list[Box], background: Background, figures: Mapping[str, Mask]) -> Point:
     """Where a tail ends: short of its speaker's head or, for a voice from outside, at the frame's edge."""
-    box, frame, size = spot.box, scenery.box, spot.balloon.block.size
+    box, frame, size = spot.box, background.box, spot.balloon.block.size
     x, y = box.centre
-    target = scenery.heads.get(spot.balloon.speaker or "")
+    target = background.heads.get(spot.balloon.speaker or "")
     if target is None:
         exits = [(frame.left, y + size), (frame.right, y + size), (x, frame.top), (x, frame.bottom)]
         blocked = {end for end in exits for box in others if _between((x, y), end).overlaps(box)}

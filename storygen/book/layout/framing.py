@@ -11,20 +11,20 @@ from storygen.book.geometry import Box
 from storygen.records import Mask
 
 WHOLE = Box(0, 0, 1, 1)
-_AIR = Box(-0.04, -0.085, 0.04, 0.04)
+_PADDING = Box(-0.04, -0.085, 0.04, 0.04)
 """The room wanted round the characters, in fractions of the picture, since masks miss the tips of ears and tails."""
 _MOST_MIRRORED = 0.1
-"""The share of a picture's width that may be added at each side, as a reflection of its scenery."""
+"""The share of a picture's width that may be added at each side, as a reflection of its background."""
 
 
-def figure(mask: Mask) -> Mask | None:
+def cleaned_mask(mask: Mask) -> Mask | None:
     """A mask without its specks, or None if it is too empty or too full to say where anyone is."""
     if not 0 < mask.mean() < 0.85:
         return None
-    padded = np.pad(mask, 1).astype(np.uint8)
+    bordered = np.pad(mask, 1).astype(np.uint8)
     rows, columns = mask.shape
-    company = sum(padded[y : y + rows, x : x + columns] for y in range(3) for x in range(3))
-    solid: Mask = mask & (np.asarray(company) >= 3)
+    neighbours = sum(bordered[y : y + rows, x : x + columns] for y in range(3) for x in range(3))
+    solid: Mask = mask & (np.asarray(neighbours) >= 3)
     return solid if solid.any() else mask
 
 
@@ -41,8 +41,9 @@ def bounds(masks: Iterable[Mask]) -> Box | None:
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
 
-def aired(keep: Box, share: float = 1) -> Box:
-    return Box(*(side + share * air for side, air in zip(keep, _AIR, strict=True))).within(WHOLE)
+def padded(keep: Box, share: float = 1) -> Box:
+    """The box with this share of the usual padding round it, clipped to the picture."""
+    return Box(*(side + share * pad for side, pad in zip(keep, _PADDING, strict=True))).within(WHOLE)
 
 
 def choose_window(size: tuple[int, int], frame: Box, keep: Box | None, headroom: bool, lean: float) -> tuple[Box, Box]:
@@ -50,13 +51,13 @@ def choose_window(size: tuple[int, int], frame: Box, keep: Box | None, headroom:
 
     Both are in fractions of the picture. Where no part holds `keep`, the window reaches past the picture's edges
     rather than cut a character. A little of that is filled in; if more is needed at the sides, only the picture is
-    shown, and `lean` is the share of the gap that lies on its left. With `headroom` the characters sit low.
+    shown, and `lean` is the share of the gap that lies on its left. `headroom` leaves space above for bubbles.
     """
     ratio = frame.width / frame.height * size[1] / size[0]
     subjects = keep or Box(0.5, 0.45, 0.5, 0.45)
-    before, after = min(_MOST_MIRRORED, aired(subjects).left), min(_MOST_MIRRORED, 1 - aired(subjects).right)
-    for share in (1, 0.75, 0.5, 1):  # Give up some air to fill the frame; if that is not enough, have it all back.
-        room = aired(subjects, share)
+    before, after = min(_MOST_MIRRORED, padded(subjects).left), min(_MOST_MIRRORED, 1 - padded(subjects).right)
+    for share in (1, 0.75, 0.5, 1):  # Try less padding to fill the frame; if none does, use the full padding.
+        room = padded(subjects, share)
         height = max(min(1, 1 / ratio), room.height, room.width / ratio)
         width = height * ratio
         if filled := width - 1 <= before + after + 1e-9:
@@ -74,7 +75,7 @@ def _start(length: float, low: float, high: float, before: float, excess_before:
 
 
 def cut(image: Image.Image, window: Box, size: tuple[int, int]) -> Image.Image:
-    """The window's pixels at this size. Past its sides a picture is mirrored; above and below, it melts into a wash."""
+    """The window's pixels at this size. Past its edges a picture is mirrored sideways and blurred vertically."""
     pixels = Box(0, 0, *image.size).part(*window)
     beyond = [-pixels.left, -pixels.top, pixels.right - image.width, pixels.bottom - image.height]
     left, top, right, bottom = (max(0, int(np.ceil(reach - 1e-6))) for reach in beyond)

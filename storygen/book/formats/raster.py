@@ -13,7 +13,7 @@ from zipfile import ZipFile
 import pypdfium2
 from PIL import Image
 
-from storygen.book.archive import add
+from storygen.book.formats.archive import add
 from storygen.book.manuscript import Manuscript, label
 
 LONG_SIDE = 2000

@@ -1,4 +1,4 @@
-"""Puts the pictures into a plan, which gives the finished pages that every format draws."""
+"""Fills a pagination's frames with pictures and speech bubbles. Every format draws the resulting pages."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from pathlib import Path
 
 from PIL import Image
 
-from storygen.book.framing import WHOLE, aired, bounds, choose_window, cut, figure
 from storygen.book.geometry import Box, bled, star
-from storygen.book.lettering import GRID, letter
+from storygen.book.layout.elements import BLEED, Frame, Item, Page, Pagination, Photo, Shape, Sheet, Text
+from storygen.book.layout.framing import WHOLE, bounds, choose_window, cleaned_mask, cut, padded
+from storygen.book.layout.lettering import GRID, letter
+from storygen.book.layout.matter import blend, endpaper
 from storygen.book.manuscript import Art
-from storygen.book.matter import blend, endpaper
-from storygen.book.plan import BLEED, Frame, Item, Page, Photo, Plan, Shape, Sheet, Text
 from storygen.errors import StorygenError
 
 
-class Studio:
-    """A book's pictures. Only the last few are held in memory."""
+class PictureFiles:
+    """A book's picture files. `open` decodes one, and keeps only the last few in memory."""
 
     def __init__(self, art: Sequence[Art | None], references: Mapping[str, Art]) -> None:
         self.art, self.references = art, references
@@ -37,19 +37,23 @@ def _open(path: Path) -> Image.Image:
 
 @dataclass(frozen=True)
 class Composer:
-    plan: Plan
-    studio: Studio
+    """Turns sheets into finished pages, one at a time."""
+
+    pagination: Pagination
+    pictures: PictureFiles
 
     def screen_pages(self) -> Iterator[Page]:
         """The book from cover to cover. Endpapers keep each pair of pages side by side in a two-page view."""
-        design = self.plan.design
-        lining = [] if design.template.panels else [endpaper(design)]
-        closing = lining if self.plan.page_count % 2 == 0 else []
-        return self.pages([self.plan.front, *lining, *self.plan.interior, *closing, self.plan.back])
+        design = self.pagination.design
+        endpapers = [] if design.template.panels else [endpaper(design)]
+        closing = endpapers if self.pagination.page_count % 2 == 0 else []
+        return self.pages(
+            [self.pagination.front, *endpapers, *self.pagination.interior, *closing, self.pagination.back]
+        )
 
     def pages(self, sheets: Iterable[Sheet]) -> Iterator[Page]:
         """Pages in reading order."""
-        design = self.plan.design
+        design = self.pagination.design
         for sheet in sheets:
             items: list[Item] = []
             for item in sheet.items:
@@ -61,12 +65,12 @@ class Composer:
                 yield Page(box, ground, shown, "" if turn else sheet.bookmark)
 
     def _fill(self, frame: Frame, sheet: Box) -> list[Item]:
-        design = self.plan.design
+        design = self.pagination.design
         if frame.leaf is None:
             return self._portrait(frame)
         art, leaf = self._art(frame.leaf), design.manuscript.leaves[frame.leaf]
-        image = self.studio.open(art.path)
-        masks = {name: solid for name, mask in art.masks.items() if (solid := figure(mask)) is not None}
+        image = self.pictures.open(art.path)
+        masks = {name: solid for name, mask in art.masks.items() if (solid := cleaned_mask(mask)) is not None}
         crosses_fold = frame.box.left < design.page.width - 1 < frame.box.right - 2
         lean = float(not design.manuscript.right_to_left) if crosses_fold else 0.5
         window, shown = choose_window(image.size, frame.box, bounds(masks.values()), bool(frame.balloons), lean)
@@ -87,22 +91,22 @@ class Composer:
         return items
 
     def _art(self, index: int) -> Art:
-        art = self.studio.art[index]
+        art = self.pictures.art[index]
         if art is None:
             raise StorygenError(f"page {index + 1} has no picture")
         return art
 
     def _portrait(self, frame: Frame) -> list[Item]:
-        """The hero's reference or, in a book without one, its first picture or a star."""
-        design, references = self.plan.design, self.studio.references
+        """The reference picture of the first character to appear; failing that, the first picture, or a star."""
+        design, references = self.pagination.design, self.pictures.references
         cast = (name for leaf in design.manuscript.leaves for name in leaf.cast if name in references)
         name = next(cast, "")
-        art = references[name] if name else next(filter(None, self.studio.art), None)
+        art = references[name] if name else next(filter(None, self.pictures.art), None)
         if art is None:
             return [Shape(star(frame.box.centre, frame.box.width / 3), design.template.colours.cover)]
-        size = self.studio.open(art.path).size
-        found = bounds(solid for mask in art.masks.values() if (solid := figure(mask)) is not None)
-        keep, spare = (aired(found), 0.05) if found else (WHOLE, 0)  # A round frame needs room past the picture.
+        size = self.pictures.open(art.path).size
+        found = bounds(solid for mask in art.masks.values() if (solid := cleaned_mask(mask)) is not None)
+        keep, spare = (padded(found), 0.05) if found else (WHOLE, 0)  # A round frame needs room past the picture.
         side = min(1.15 * max(keep.width * size[0], keep.height * size[1]), (1 + 2 * spare) * min(size))
         width, height = side / size[0], side / size[1]
         x, y = (
@@ -112,18 +116,18 @@ class Composer:
         return [Photo(art.path, frame.box, Box.around((x, y), width, height), frame.clip, name)]
 
     def _tinted(self, paper: str, index: int) -> str:
-        """The paper, washed with the hue of the upper part of a picture, which is most often its sky."""
-        image = self.studio.open(self._art(index).path)
+        """The paper's colour, blended with the hue of the top third of a leaf's picture (usually its sky)."""
+        image = self.pictures.open(self._art(index).path)
         sample = image.resize((16, 16), Image.Resampling.NEAREST).resize((1, 3), Image.Resampling.BOX).tobytes()
         hue, saturation, _ = colorsys.rgb_to_hsv(*(channel / 255 for channel in sample[:3]))
         vivid = colorsys.hsv_to_rgb(hue, min(0.8, 3 * saturation), 0.95)
         return blend(
-            paper, "#" + bytes(round(255 * channel) for channel in vivid).hex(), self.plan.design.template.tint
+            paper, "#" + bytes(round(255 * channel) for channel in vivid).hex(), self.pagination.design.template.tint
         )
 
 
 def _caption_beside(frame: Frame, picture: Box, ink: str) -> tuple[Frame, list[Text]]:
-    """Move the caption of a picture that does not fill its frame to the ground beside it, if it fits there."""
+    """Move the caption of a picture that does not fill its frame to the space beside it, if it fits there."""
     caption = next((balloon.block for balloon in frame.balloons if balloon.speaker is None), None)
     if caption is None or (picture.left > frame.box.left + 1 and picture.right < frame.box.right - 1):
         return frame, []
