@@ -9,45 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from reportlab.pdfbase import pdfdoc
-from reportlab.pdfgen.canvas import Canvas
-
 from storygen.book.formats.jpeg import Jpeg, JpegEncoder
 from storygen.book.formats.pdf_fonts import FontTable
+from storygen.book.formats.reportlab_internals import BookCanvas
 from storygen.book.geometry import Box, Outline, Point
 from storygen.book.layout.elements import Page, Photo, Shape, Text
 from storygen.book.manuscript import Manuscript, label
 
 
-class _Canvas(Canvas):  # type: ignore[misc]
-    def _make_preamble(self) -> None:
-        """reportlab would start each page in Helvetica, which it does not embed, and printers refuse that."""
-        self._preamble = ""
-
-
-class _SpooledImage(pdfdoc.PDFImageXObject):  # type: ignore[misc]
-    """A JPEG that waits on disk. reportlab builds a whole file in memory; these drain it as it goes."""
-
-    def __init__(self, name: str, jpeg: Jpeg, spool: IO[bytes], out: IO[bytes]) -> None:
-        super().__init__(name)
-        (self.width, self.height), self.bitsPerComponent = jpeg.size, 8
-        self.colorSpace, self._filters = "DeviceRGB", ("DCTDecode",)
-        self._spool, self._out, self._start, self._length = spool, out, spool.tell(), len(jpeg.data)
-        spool.write(jpeg.data)
-
-    def format(self, document: pdfdoc.PDFDocument) -> Any:
-        self._out.writelines(document.__accum__.strings)
-        document.__accum__.strings.clear()
-        self._spool.seek(self._start)
-        self.streamContent = self._spool.read(self._length)
-        formatted, self.streamContent = super().format(document), b""
-        return formatted
-
-
 class Pdf:
+    """One open document. Call `draw` and then `canvas.showPage` for each page."""
+
     def __init__(self, out: IO[bytes], spool: IO[bytes], manuscript: Manuscript, encoder: JpegEncoder) -> None:
-        self.canvas = _Canvas(out, invariant=True, pdfVersion=(1, 6), lang=manuscript.language)
-        self.fonts, self._developer, self._files = FontTable(), encoder, (spool, out)
+        self.canvas = BookCanvas(out, spool, invariant=True, pdfVersion=(1, 6), lang=manuscript.language)
+        self.fonts, self._encoder = FontTable(), encoder
         self.canvas.setTitle(label(manuscript.title))
         self.canvas.setAuthor(label(manuscript.author))
         self.canvas.setSubject(label(manuscript.blurb))
@@ -62,7 +37,7 @@ class Pdf:
         canvas.clipPath(self._path(paper.corners), stroke=0)
         for item in (Shape(paper.corners, page.ground), *page.items):
             if isinstance(item, Photo):
-                self._photo(item, self._developer.encode(item, page, paper))
+                self._photo(item, self._encoder.encode(item, page, paper))
             elif isinstance(item, Text):
                 self.text(item)
             else:
@@ -87,7 +62,7 @@ class Pdf:
     def _photo(self, photo: Photo, jpeg: Jpeg) -> None:
         canvas, name = self.canvas, hashlib.sha256(jpeg.data).hexdigest()[:24]
         if not canvas.hasForm(name):
-            canvas._doc.addForm(name, _SpooledImage(name, jpeg, *self._files))
+            canvas.add_jpeg(name, jpeg.data, jpeg.size)
         canvas.saveState()
         if photo.clip:
             canvas.clipPath(self._path(photo.clip), stroke=0)
@@ -108,7 +83,7 @@ def open_pdf(path: Path, manuscript: Manuscript, encoder: JpegEncoder) -> Iterat
     with path.open("wb") as out, tempfile.TemporaryFile() as spool:
         pdf = Pdf(out, spool, manuscript, encoder)
         yield pdf
-        pdf.fonts.embed(pdf.canvas._doc)
+        pdf.fonts.embed(pdf.canvas)
         pdf.canvas.save()
 
 
@@ -116,7 +91,7 @@ def write_screen_pdf(path: Path, pages: Iterable[Page], manuscript: Manuscript, 
     """The book as it opens: the cover alone, then pairs of pages, with an outline."""
     with open_pdf(path, manuscript, encoder) as pdf:
         canvas = pdf.canvas
-        canvas.setCatalogEntry("PageLayout", pdfdoc.PDFName("TwoPageRight"))
+        canvas.setCatalogEntry("PageLayout", "/TwoPageRight")
         canvas.setViewerPreference("DisplayDocTitle", "true")
         canvas.setViewerPreference("Direction", "R2L" if manuscript.right_to_left else "L2R")
         for number, page in enumerate(pages):

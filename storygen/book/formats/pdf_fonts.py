@@ -1,7 +1,7 @@
 """Embeds shaped text in a PDF as real, searchable text.
 
-reportlab can neither shape text nor embed CFF fonts. So each font is rebuilt as a small TrueType font whose glyphs
-are the clusters that the book uses. A ligature or a Devanagari syllable then maps back to exactly what was typed.
+Each font is rebuilt as a small TrueType font with one glyph for each cluster that the book uses. A ligature or a
+Devanagari syllable then maps back to exactly what was typed, and CFF fonts need no separate code.
 """
 
 from __future__ import annotations
@@ -11,14 +11,13 @@ import io
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.cu2quPen import Cu2QuPen
 from fontTools.pens.transformPen import TransformPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
-from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFDocument, PDFName, PDFStream, PDFString, PDFZCompress
 
+from storygen.book.formats.reportlab_internals import BookCanvas, Reference
 from storygen.book.text.fonts import Face
 from storygen.book.text.shaping import Cluster, has_right_to_left
 
@@ -37,36 +36,35 @@ class _Subset:
         kern = _width(self.clusters[code - 1]) - 1000 * cluster.advance
         return f"<{code:04x}>{kern:.1f}" if abs(kern) > 0.05 else f"<{code:04x}>"
 
-    def dictionary(self, document: PDFDocument) -> PDFDictionary:
+    def embed(self, canvas: BookCanvas) -> Reference:
         program = self._program()
         tag = "".join(chr(65 + byte % 26) for byte in hashlib.sha256(program).digest()[:6])
-        name = PDFName(f"{tag}+{re.sub('[^A-Za-z0-9]', '', self.face.name)}")
+        name = f"/{tag}+{re.sub('[^A-Za-z0-9]', '', self.face.name)}"
         descriptor = {
-            "Type": PDFName("FontDescriptor"),
+            "Type": "/FontDescriptor",
             "FontName": name,
-            "FontBBox": PDFArray([-1000, -700, 4000, 1400]),
-            "FontFile2": document.Reference(_stream(program, Length1=len(program))),
+            "FontBBox": [-1000, -700, 4000, 1400],
+            "FontFile2": canvas.add_stream(program, Length1=len(program)),
             **{"Flags": 4, "ItalicAngle": 0, "Ascent": 770, "Descent": -130, "CapHeight": 700, "StemV": 80},
         }
-        system = {"Registry": PDFString("Adobe"), "Ordering": PDFString("Identity"), "Supplement": 0}
         glyphs = {
-            "Type": PDFName("Font"),
-            "Subtype": PDFName("CIDFontType2"),
+            "Type": "/Font",
+            "Subtype": "/CIDFontType2",
             "BaseFont": name,
-            "CIDSystemInfo": PDFDictionary(system),
-            "CIDToGIDMap": PDFName("Identity"),
-            "FontDescriptor": document.Reference(PDFDictionary(descriptor)),
-            "W": PDFArray([1, PDFArray([_width(cluster) for cluster in self.clusters])]),
+            "CIDSystemInfo": {"Registry": "(Adobe)", "Ordering": "(Identity)", "Supplement": 0},
+            "CIDToGIDMap": "/Identity",
+            "FontDescriptor": canvas.add_dictionary(descriptor),
+            "W": [1, [_width(cluster) for cluster in self.clusters]],
         }
         font = {
-            "Type": PDFName("Font"),
-            "Subtype": PDFName("Type0"),
+            "Type": "/Font",
+            "Subtype": "/Type0",
             "BaseFont": name,
-            "Encoding": PDFName("Identity-H"),
-            "DescendantFonts": PDFArray([document.Reference(PDFDictionary(glyphs))]),
-            "ToUnicode": document.Reference(_stream(self._unicode_map())),
+            "Encoding": "/Identity-H",
+            "DescendantFonts": [canvas.add_dictionary(glyphs)],
+            "ToUnicode": canvas.add_stream(self._unicode_map()),
         }
-        return PDFDictionary(font)
+        return canvas.add_dictionary(font)
 
     def _program(self) -> bytes:
         em = self.face.em
@@ -124,15 +122,10 @@ class FontTable:
             parts.append(f"/{subset.resource} {size:g} Tf [{''.join(map(subset.show, run))}] TJ")
         return " ".join([*parts, "ET"])
 
-    def embed(self, document: PDFDocument) -> None:
+    def embed(self, canvas: BookCanvas) -> None:
         """Add the fonts, once every line has been drawn."""
-        fonts = {subset.resource: document.Reference(subset.dictionary(document)) for subset in self._subsets.values()}
-        document.idToObject["BasicFonts"].dict = fonts
+        canvas.set_fonts({subset.resource: subset.embed(canvas) for subset in self._subsets.values()})
 
 
 def _width(cluster: Cluster) -> int:
     return max(0, round(1000 * cluster.advance))
-
-
-def _stream(data: bytes, **entries: Any) -> PDFStream:
-    return PDFStream(PDFDictionary(entries), data, [PDFZCompress])
