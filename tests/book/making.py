@@ -58,11 +58,11 @@ def art_for(book, art):
     return [art if page.pictured else None for page in book.leaves]
 
 
-def write(folder, book, template="picture-book", formats=("pdf",), art=None, files=None, upscaler=None):
+def write(folder, book, template="picture-book", formats=("pdf",), art=None, files=None, **options):
     folder.mkdir(exist_ok=True)
     art = art or picture(folder)
     layout = layout_of(book, template, formats, files)
-    return write_book(layout, art_for(book, art), {"pip": art}, formats, folder, upscaler)
+    return write_book(layout, art_for(book, art), {"pip": art}, formats, folder, **options)
 
 
 def story_pages(book, art, template="picture-book"):

@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZIP_STORED, ZipFile
@@ -12,6 +13,7 @@ import pytest
 from PIL import Image
 
 from storygen.book import FORMATS
+from storygen.book.formats import raster
 from tests.book import making
 from tests.book.making import SKY, leaf, manuscript, page_texts, tool, write
 
@@ -141,3 +143,13 @@ def test_the_same_inputs_give_the_same_bytes_in_another_process(made, tmp_path):
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True, cwd=Path(__file__).parents[2])
     for name in [*PDFS, "book.cbz", "book.epub", "pages/004.png"]:
         assert (tmp_path / name).read_bytes() == (made[0] / name).read_bytes(), name
+
+
+def test_temporary_files_are_made_only_in_scratch_and_are_removed(monkeypatch, tmp_path):
+    scratch, seen = tmp_path / "work" / "scratch", []
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    monkeypatch.setattr(raster, "write_cbz", lambda *_: seen.extend(path.name for path in scratch.glob("*/*")))
+    write(tmp_path / "out", manuscript(leaf(layout="text")), formats=["cbz", "print"], scratch=scratch)
+    assert seen == ["book.pdf"]
+    assert (tmp_path / "out" / "print.pdf").exists()
+    assert list(scratch.iterdir()) == []

@@ -79,17 +79,20 @@ class Pdf:
 
 
 @contextmanager
-def open_pdf(path: Path, manuscript: Manuscript, encoder: JpegEncoder) -> Iterator[Pdf]:
-    with path.open("wb") as out, tempfile.TemporaryFile() as spool:
+def open_pdf(path: Path, manuscript: Manuscript, encoder: JpegEncoder, scratch: Path) -> Iterator[Pdf]:
+    """A document that is saved on exit. Until then its pictures wait in a temporary file in `scratch`."""
+    with path.open("wb") as out, tempfile.TemporaryFile(dir=scratch) as spool:
         pdf = Pdf(out, spool, manuscript, encoder)
         yield pdf
         pdf.fonts.embed(pdf.canvas)
         pdf.canvas.save()
 
 
-def write_screen_pdf(path: Path, pages: Iterable[Page], manuscript: Manuscript, encoder: JpegEncoder) -> None:
+def write_screen_pdf(
+    path: Path, pages: Iterable[Page], manuscript: Manuscript, encoder: JpegEncoder, scratch: Path
+) -> None:
     """The book as it opens: the cover alone, then pairs of pages, with an outline."""
-    with open_pdf(path, manuscript, encoder) as pdf:
+    with open_pdf(path, manuscript, encoder, scratch) as pdf:
         canvas = pdf.canvas
         canvas.setCatalogEntry("PageLayout", "/TwoPageRight")
         canvas.setViewerPreference("DisplayDocTitle", "true")

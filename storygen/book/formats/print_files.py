@@ -22,7 +22,7 @@ _SPINE_MARGIN = 0.0625 * INCH
 
 
 def write_print(
-    folder: Path, name: str, composer: Composer, enlarged: Callable[[Path], Image.Image] | None
+    folder: Path, name: str, composer: Composer, enlarged: Callable[[Path], Image.Image] | None, scratch: Path
 ) -> list[str]:
     """Write NAME.pdf and NAME-cover.pdf. Returns what an author should know before uploading them."""
     pagination, vendor = composer.pagination, VENDORS[name]
@@ -36,7 +36,7 @@ def write_print(
         resolutions.extend(true_dpi(photo, composer.pictures.open(photo.path)) for photo in photos)
         return page
 
-    with open_pdf(folder / f"{name}.pdf", design.manuscript, encoder) as pdf:
+    with open_pdf(folder / f"{name}.pdf", design.manuscript, encoder, scratch) as pdf:
         for number, page in enumerate(composer.pages([*pagination.interior, *blanks]), 1):
             paper = page.box.grown(BLEED)
             if not vendor.bleeds_at_spine:
@@ -44,7 +44,7 @@ def write_print(
             _start_page(pdf, page.box, paper)
             pdf.draw(measure(page), paper)
             pdf.canvas.showPage()
-    with open_pdf(folder / f"{name}-cover.pdf", design.manuscript, encoder) as pdf:
+    with open_pdf(folder / f"{name}-cover.pdf", design.manuscript, encoder, scratch) as pdf:
         covers = [measure(page) for page in composer.pages([pagination.back, pagination.front])]
         left, right = covers[::-1] if design.manuscript.right_to_left else covers
         titled = _wrap(pdf, design, left, right, vendor.spine(count) * INCH, count >= SPINE_TEXT_PAGES)

@@ -18,10 +18,14 @@ def write_book(
     formats: Sequence[str],
     folder: Path,
     upscaler: str | None = None,
+    *,
+    scratch: Path | None = None,
 ) -> list[str]:
     """Write the files of these formats, which `lay_out` must have been given, and return notes for the author.
 
     `art` has an entry for each leaf. `upscaler` is the hub id or folder of a Swin2SR model, for print.
+    Temporary files go in a new folder under `scratch`, or under the system's temporary folder if that is None. They are
+    removed on return, but a killed process leaves them for the owner of `scratch` to delete.
     """
     from storygen.book.formats import raster
     from storygen.book.formats.epub import write_epub
@@ -31,13 +35,16 @@ def write_book(
     from storygen.book.layout.compose import Composer, PictureFiles
 
     folder.mkdir(parents=True, exist_ok=True)
+    if scratch is not None:
+        scratch.mkdir(parents=True, exist_ok=True)
     pictures, manuscript, notes = PictureFiles(art, references), layout.screen.design.manuscript, list(layout.notes)
     screen, encoder = Composer(layout.screen, pictures), JpegEncoder(pictures.open)
     printed = [name for name in VENDORS if name in formats]
-    with tempfile.TemporaryDirectory() as scratch:
-        pdf = (folder if "pdf" in formats else Path(scratch)) / "book.pdf"
+    with tempfile.TemporaryDirectory(prefix="storygen-", dir=scratch) as created:
+        temporary = Path(created)
+        pdf = (folder if "pdf" in formats else temporary) / "book.pdf"
         if set(formats) - set(printed):
-            write_screen_pdf(pdf, screen.screen_pages(), manuscript, encoder)
+            write_screen_pdf(pdf, screen.screen_pages(), manuscript, encoder, temporary)
         if "png" in formats:
             raster.write_pngs(folder / "pages", pdf)
         if "cbz" in formats:
@@ -48,9 +55,9 @@ def write_book(
         if upscaler and printed:
             from storygen.book.formats.upscale import Upscaler
 
-            enlarged = Upscaler(upscaler, pictures.open, Path(scratch)).open
+            enlarged = Upscaler(upscaler, pictures.open, temporary).open
         elif upscaler:
             notes.append("The upscaler was not used: it is for the print formats.")
         for name in printed:
-            notes += write_print(folder, name, Composer(layout.printed[name], pictures), enlarged)
+            notes += write_print(folder, name, Composer(layout.printed[name], pictures), enlarged, temporary)
     return notes
