@@ -1,10 +1,10 @@
 """Stories: the format, its reader and the prompts that a story gives. No torch here."""
 
 from storygen.story.limits import MAX_BYTES
-from storygen.story.problems import StoryError
 from storygen.story.prompts import frame_prompt, identity_prompt
 from storygen.story.reader import read_stories
 from storygen.story.schema import Character, Generation, Lora, Page, Story, json_schema
+from storygen.story.source import StoryError
 from storygen.story.starter import STARTER
 
 __all__ = [

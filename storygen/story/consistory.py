@@ -7,11 +7,12 @@ from pydantic import Field, TypeAdapter
 from storygen.story.english import tidy
 from storygen.story.limits import MAX_PAGES
 from storygen.story.nouns import find_noun, infer_noun
-from storygen.story.problems import KeyPath, Source
 from storygen.story.resolve import check_distinct, resolve
 from storygen.story.schema import Section, Story
+from storygen.story.source import Source
 from storygen.story.validation import validate
 from storygen.story.values import Filled, Name, Phrase
+from storygen.yaml_input import KeyPath
 
 _CHARACTER = "subject"
 

@@ -1,10 +1,10 @@
 """From a file's bytes to its stories."""
 
 from storygen.story.consistory import is_consistory, read_consistory
-from storygen.story.document import load
-from storygen.story.problems import Source
 from storygen.story.resolve import resolve
 from storygen.story.schema import Story
+from storygen.story.source import Source
+from storygen.yaml_input import load
 
 
 def read_stories(data: bytes, origin: str, name: str) -> list[Story]:

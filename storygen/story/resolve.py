@@ -11,10 +11,11 @@ from storygen.story.english import is_participle, tidy
 from storygen.story.limits import MAX_CAST, MAX_CHARACTERS, MAX_PAGES
 from storygen.story.mentions import Mention, find_mentions, fold
 from storygen.story.nouns import find_noun, infer_noun
-from storygen.story.problems import KEY, KeyPath, Source, closest, shown
 from storygen.story.prompts import scene_words
 from storygen.story.schema import Character, Generation, Page, Section, Story
+from storygen.story.source import Source
 from storygen.story.validation import validate
+from storygen.yaml_input import KEY, KeyPath, closest, shown
 
 S = TypeVar("S", bound=Section)
 

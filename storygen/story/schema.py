@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
 from storygen.story.limits import MAX_CHARACTERS, MAX_LIST, MAX_PAGES
-from storygen.story.problems import Source
+from storygen.story.source import Source
 from storygen.story.values import Filled, Language, Location, Name, Phrase, Seed, Size, Text, keyword, listed
 
 

@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from storygen.story.problems import KEY, KeyPath, Source, closest, shown
 from storygen.story.schema import Character, Generation, Lora, Page, Section, Story
+from storygen.story.source import Source
+from storygen.yaml_input import KEY, KeyPath, closest, shown
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, StringConstraints, WithJsonSchema
 
 from storygen.story.limits import MAX_NAME, MAX_PHRASE, MAX_SEED, MAX_SIDE, MAX_TEXT, MIN_SIDE
-from storygen.story.problems import shown
+from storygen.yaml_input import shown
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _RESERVED = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)

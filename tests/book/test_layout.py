@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from storygen.book.layout.elements import Frame, Text
-from storygen.book.layout.template import BUNDLE, bundled_templates
+from storygen.book.layout.template_files import BUNDLE, bundled_templates
 from tests.book.making import TEMPLATES, items, layout_of, leaf, manuscript, page_texts, problems, write
 
 ANDIKA = BUNDLE.joinpath("fonts", "Andika-Bold.ttf").read_bytes()
@@ -120,7 +120,7 @@ def test_a_template_changes_trim_colour_font_and_layouts():
     [
         ("extends: comic\nmargn: 1", "t.yaml:2:8: margn: unknown key"),
         ("extends: comic\ncolours:\n  ink: #000000", 'colours.ink: write a colour as "#rrggbb", with the quotes'),
-        ("extends: comic\nmargin: 1\nmargin: 2", "t.yaml:3:9: margin is given twice"),
+        ("extends: comic\nmargin: 1\nmargin: 2", 't.yaml:3:1: "margin" is already given on line 2'),
         ("extends: comic\nmargin: nan", "margin: Input should be a finite number"),
         ("extends: comic\nrhythm: [full]", "is a comic"),
         ("extends: comik", "did you mean comic?"),
@@ -130,8 +130,14 @@ def test_a_template_changes_trim_colour_font_and_layouts():
         ("extends: landscape\nlayouts: {above: {text: [0, 0, 1, 1]}}", "overlaps the picture"),
         ("extends: landscape\nlayouts: {facing: {text: [0.5, 0, 1.5, 1]}}", "cannot cross the fold"),
         ("extends: landscape\nrhythm: [nope]", "`rhythm` must list"),
-        ("a: &a [1, 1]\nb: [*a, *a]", "alias"),
-        ("trim: [", "not valid YAML"),
+        ("a0: &a0 1\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30)), "use fewer aliases"),
+        ("trim: [7, 10", "t.yaml:1:7: the brackets that open here"),
+        ("extends: comic\ncolours: {ink: x", "t.yaml:2:10: the brackets that open here"),
+        ("extends: comic\ncolours:\n\tink: x", "t.yaml:3:1: this line is indented with a tab"),
+        ("extends: comic\nmargin:", "margin: has no value"),
+        ("extends: comic\ntrim: [7, 99]", "t.yaml:2:11: trim.1: Input should be less than or equal to 20"),
+        ("extends: comic\n---\nmargin: 1", "give each template its own file"),
+        ("extends:", "extends: '' is not bundled"),
         ("", "`key: value` lines"),
         ("#" * 70000, "64 KB at most"),
     ],
@@ -139,6 +145,13 @@ def test_a_template_changes_trim_colour_font_and_layouts():
 )
 def test_a_bad_template_is_explained(text, message):
     assert message in problems(manuscript(), "t.yaml", files={"t.yaml": text})
+
+
+def test_two_typefaces_may_share_their_settings_by_alias():
+    text = "extends: comic\ntype:\n  body: &own {font: own.ttf}\n  speech: *own"
+    layout = layout_of(manuscript(), "look/t.yaml", files={"look/t.yaml": text, "look/own.ttf": ANDIKA})
+    design = layout.screen.design
+    assert design.body.faces["P"].name == design.speech.faces["P"].name == "Andika Bold"
 
 
 def test_a_misspelt_template_name_gets_a_suggestion():

@@ -4,7 +4,7 @@ import pytest
 from fontTools.ttLib import TTFont
 
 from storygen.book.layout.elements import Frame, Photo, Text
-from storygen.book.layout.template import BUNDLE
+from storygen.book.layout.template_files import BUNDLE
 from storygen.book.text import fonts
 from tests.book import making
 from tests.book.making import items, layout_of, leaf, manuscript, page_texts, picture, problems, story_pages, write

@@ -12,7 +12,8 @@ from storygen.book.layout import comic_pages
 from storygen.book.layout.elements import Design, Frame, Pagination
 from storygen.book.layout.matter import back_cover, front_cover, front_matter
 from storygen.book.layout.picture_pages import picture_pages
-from storygen.book.layout.template import Template, Typeface, load_template, read_font, suggest
+from storygen.book.layout.template import Template, Typeface
+from storygen.book.layout.template_files import load_template, read_font, suggest
 from storygen.book.layout.vendors import VENDORS
 from storygen.book.manuscript import Manuscript, is_text
 from storygen.book.text.fonts import Face, choose_faces, invisible

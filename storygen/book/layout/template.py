@@ -1,29 +1,20 @@
-"""The template file: its schema, and reading one with the fonts that it names."""
+"""A template's schema. `template_files` reads one."""
 
 from __future__ import annotations
 
-import difflib
-import posixpath
-from importlib.resources import files
-from typing import Annotated, Any, Literal, Self
+import re
+from typing import Annotated, Literal, Self
 
-import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
-
-from storygen.errors import InputError
-from storygen.records import ReadFile
-
-BUNDLE = files("storygen.templates")
-MAX_BYTES = 65536
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
-def _colour(text: str) -> str:
-    if len(text) != 7 or text[0] != "#" or text[1:].lower().strip("0123456789abcdef"):
+def _colour(text: object) -> str:
+    if not (isinstance(text, str) and re.fullmatch("#[0-9a-fA-F]{6}", text)):
         raise ValueError('write a colour as "#rrggbb", with the quotes')
     return text
 
 
-Colour = Annotated[str, AfterValidator(_colour)]
+Colour = Annotated[str, BeforeValidator(_colour)]
 Inches = Annotated[float, Field(ge=0, le=3)]
 Side = Annotated[float, Field(ge=3, le=20)]
 Region = tuple[float, float, float, float]
@@ -124,91 +115,3 @@ class Template(_Section):
         if not self.rhythm or not set(self.rhythm) <= set(pictured):
             raise ValueError(f"`rhythm` must list some of these layouts: {', '.join(pictured)}")
         return self
-
-
-def suggest(word: str, choices: list[str]) -> str:
-    close = difflib.get_close_matches(word, choices, 1)
-    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(choices)}"
-
-
-def bundled_templates() -> list[str]:
-    return sorted(file.name.removesuffix(".yaml") for file in BUNDLE.iterdir() if file.name.endswith(".yaml"))
-
-
-def load_template(name: str, read: ReadFile) -> Template:
-    """Read a bundled template or a user's file. Its fonts come back as `read_font` takes them."""
-    places: dict[tuple[str, ...], str] = {}
-    settings = _settings(name, read, places)
-    try:
-        return Template.model_validate(settings)
-    except ValidationError as error:
-        problems: dict[str, str] = {}
-        for problem in error.errors():
-            keys = tuple(str(key) for key in problem["loc"] if "[" not in str(key))
-            place = next((places[keys[:n]] for n in range(len(keys), 0, -1) if keys[:n] in places), name)
-            message = (
-                problem["msg"].removeprefix("Value error, ").replace("Extra inputs are not permitted", "unknown key")
-            )
-            problems.setdefault(f"{place}: {'.'.join(keys) or 'template'}", message)
-        raise InputError("\n".join(f"{place}: {message}" for place, message in problems.items())) from None
-
-
-def read_font(name: str, read: ReadFile) -> bytes:
-    return BUNDLE.joinpath("fonts", name).read_bytes() if _is_bundled_font(name) else read(name)
-
-
-def _is_bundled_font(name: str) -> bool:
-    return any(file.name == name for file in BUNDLE.joinpath("fonts").iterdir())
-
-
-def _settings(name: str, read: ReadFile, places: dict[tuple[str, ...], str]) -> dict[str, Any]:
-    bundled = bundled_templates()
-    if name not in bundled and not posixpath.splitext(name)[1] and "/" not in name:
-        raise InputError(f"template: there is none named {name!r}; {suggest(name, bundled)} (or give a .yaml file)")
-    data = BUNDLE.joinpath(f"{name}.yaml").read_bytes() if name in bundled else read(name)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{name}: a template may be {MAX_BYTES // 1024} KB at most")
-    try:
-        root = yaml.compose(data, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{name}: not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(root, yaml.MappingNode):
-        raise InputError(f"{name}: a template is a list of `key: value` lines, such as `extends: picture-book`")
-    settings: dict[str, Any] = _plain(root, (), name, places, set())
-    faces = settings.get("type")
-    for face in faces.values() if isinstance(faces, dict) else ():
-        if isinstance(face, dict) and isinstance(face.get("font"), str) and not _is_bundled_font(face["font"]):
-            face["font"] = posixpath.join(posixpath.dirname(name), face["font"])
-    if "extends" not in settings:
-        return settings
-    parent = str(settings.pop("extends"))
-    if parent not in bundled:
-        raise InputError(f"{places['extends',]}: extends: {parent!r} is not bundled; {suggest(parent, bundled)}")
-    inherited = _settings(parent, read, {})
-    if "trim" in settings:
-        inherited.pop("lulu_trim", None)
-    return _merged(inherited, settings)
-
-
-def _plain(
-    node: yaml.Node, keys: tuple[str, ...], name: str, places: dict[tuple[str, ...], str], seen: set[int]
-) -> Any:
-    """A node as strings, lists and dicts, noting where each value was written."""
-    place = f"{name}:{node.start_mark.line + 1}:{node.start_mark.column + 1}"
-    if keys in places:
-        raise InputError(f"{place}: {'.'.join(keys)} is given twice")
-    places[keys] = place
-    if isinstance(node, yaml.ScalarNode):
-        return node.value
-    if id(node) in seen or len(keys) > 8:
-        raise InputError(f"{place}: a template cannot repeat a section by alias, or nest this deeply")
-    seen.add(id(node))
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, (*keys, str(n)), name, places, seen) for n, item in enumerate(node.value)]
-    named = [(key.value if isinstance(key, yaml.ScalarNode) else "?", value) for key, value in node.value]
-    return {key: _plain(value, (*keys, key), name, places, seen) for key, value in named}
-
-
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = [key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict)]
-    return base | changes | {key: _merged(base[key], changes[key]) for key in nested}

@@ -7,9 +7,9 @@ from typing import Any
 import yaml
 from yaml.reader import Reader, ReaderError
 
-from storygen.story import syntax
-from storygen.story.limits import MAX_BYTES, MAX_DEPTH, MAX_WEIGHT, VALUE_WEIGHT
-from storygen.story.problems import KEY, KeyPath, Position, Source, shown
+from storygen.yaml_input import syntax
+from storygen.yaml_input.problems import KEY, Position, YamlFile, shown
+from storygen.yaml_input.rules import KeyPath
 
 _NULL = {"null", "Null", "NULL", "~"}
 _HIDDEN_BREAK = re.compile("[\x85\u2028\u2029]")
@@ -20,10 +20,10 @@ class _MisreadError(Exception):
     """The parser went on, but not as the author meant. Carries a position and a message."""
 
 
-def load(data: bytes, source: Source) -> Any:
+def load(data: bytes, source: YamlFile) -> Any:
     """Parse `data`, filling in `source`. Problems that can be read past are left there rather than raised."""
-    if len(data) > MAX_BYTES:
-        raise source.fatal((0, 0), f"the file is over {MAX_BYTES // 2**20} MiB; split it into several stories")
+    if len(data) > source.rules.max_bytes:
+        raise source.fatal((0, 0), source.rules.too_large)
     lines = syntax.LINE_BREAK.split(_decode(data, source))
     for row, line in enumerate(lines):
         if hidden := _HIDDEN_BREAK.search(line):
@@ -39,12 +39,12 @@ def load(data: bytes, source: Source) -> Any:
     try:
         return _Builder(lines, source).document()
     except yaml.MarkedYAMLError as error:
-        raise source.fatal(*syntax.explain(error, lines)) from None
+        raise source.fatal(*syntax.explain(error, lines, source.rules)) from None
     except _MisreadError as error:
         raise source.fatal(*error.args) from None
 
 
-def _decode(data: bytes, source: Source) -> str:
+def _decode(data: bytes, source: YamlFile) -> str:
     try:
         return str(Reader(data).buffer).removesuffix("\0").lstrip("\ufeff")
     except ReaderError as error:
@@ -67,8 +67,8 @@ def _at(mark: Any) -> Position:
 class _Builder:
     """Builds values from the parser's events, so that limits apply before anything large is made."""
 
-    def __init__(self, lines: list[str], source: Source) -> None:
-        self.lines, self.source = lines, source
+    def __init__(self, lines: list[str], source: YamlFile) -> None:
+        self.lines, self.source, self.rules = lines, source, source.rules
         self.events = yaml.parse("\n".join(lines), yaml.CBaseLoader)
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.unused_anchors: dict[str, list[Position]] = {}
@@ -84,7 +84,8 @@ class _Builder:
                 continue
             if found is not None:
                 self.source.report_at(
-                    _at(start.start_mark), "--- starts a second document; delete it, or give each story its own file"
+                    _at(start.start_mark),
+                    f"--- starts a second document; delete it, or give each {self.rules.noun} its own file",
                 )
                 break
             found = self._value(event, (), -1)
@@ -98,13 +99,13 @@ class _Builder:
         self.source.positions.setdefault(path, start)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), start)
-        if len(path) > MAX_DEPTH:
+        if len(path) > self.rules.max_depth:
             raise self.source.fatal(
-                start, f"this is nested over {MAX_DEPTH} levels deep; check brackets and indentation"
+                start, f"this is nested over {self.rules.max_depth} levels deep; check brackets and indentation"
             )
         if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
             self._needs_quotes(start, "YAML reads ! as the start of a tag and drops that word")
-        self._weigh(VALUE_WEIGHT + len(getattr(event, "value", "")), start)
+        self._weigh(self.rules.value_weight + len(getattr(event, "value", "")), start)
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event, path, key_column)
@@ -125,7 +126,7 @@ class _Builder:
         if not event.style:
             if event.anchor:
                 self.unused_anchors.setdefault(event.anchor, []).append(start)
-            if mark := syntax.cut_by_comment(self.lines, path, event.value, end, key_column):
+            if mark := syntax.cut_by_comment(self.lines, path, event.value, end, key_column, self.rules):
                 rest = self.lines[mark[0]]
                 whole = (event.value + (rest[end[1] :] if mark[0] == end[0] else " " + rest.lstrip())).strip()
                 self.source.report_at(
@@ -144,12 +145,12 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent) or event.value[:1].isspace():
                 raise _MisreadError(start, "a key must be a plain word; if this is text, put it in quotes")
             key = unicodedata.normalize("NFC", event.value.strip())
-            self._weigh(VALUE_WEIGHT + len(key), start)
+            self._weigh(self.rules.value_weight + len(key), start)
             if key in rows:
                 self.source.report_at(
                     start,
                     f"{shown(key)} is already given on line {rows[key] + 1}; "
-                    "delete one or, if this starts a new page or a new line of speech, put a dash before it",
+                    f"delete one or, if this starts {self.rules.new_item}, put a dash before it",
                 )
             rows[key] = start[0]
             here, event = (*path, key), next(self.events)
@@ -166,15 +167,14 @@ class _Builder:
         """Whether a key has no value, so that its default holds."""
         if not isinstance(event, yaml.ScalarEvent) or event.style or event.tag:
             return False
-        spoken = path[2:3] == ("speech",) and len(path) > 3
-        if event.value in _NULL and (spoken or path[-1] in ("title", "text", "scene")):
+        if event.value in _NULL and self.rules.null_is_a_word(path):
             self.source.report(
                 path,
                 f"YAML reads {event.value} as no value; delete it, or {syntax.in_quotes(event.value)}",
             )
             return False
-        if not event.value and len(path) == 3 and path[::2] == ("pages", "cast"):
-            self.source.report(path, "cast is empty; write cast: [] for a picture of nobody, or delete the line")
+        if not event.value and (problem := self.rules.empty_problem(path)):
+            self.source.report(path, problem)
         return not event.value or event.value in _NULL
 
     def _merge(self, value: Any, position: Position) -> dict[str, Any]:
@@ -196,9 +196,10 @@ class _Builder:
 
     def _weigh(self, weight: int, position: Position) -> None:
         self.weight += weight
-        if self.weight > MAX_WEIGHT:
+        if self.weight > self.rules.max_weight:
             raise self.source.fatal(
-                position, "the story holds too much, counting each alias in full; use fewer aliases, or split it"
+                position,
+                f"the {self.rules.noun} holds too much, counting each alias in full; use fewer aliases, or split it",
             )
 
     def _needs_quotes(self, position: Position, reason: str) -> None:

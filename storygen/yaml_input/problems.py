@@ -1,14 +1,13 @@
-"""Where things stand in a story's file, and what is wrong with them."""
+"""The positions of a YAML file's values, and the problems to report at them."""
 
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from storygen.errors import InputError
-from storygen.story.limits import MAX_PROBLEMS
+from storygen.yaml_input.rules import KeyPath, Rules
 
-KeyPath: TypeAlias = tuple[str | int, ...]
 Position: TypeAlias = tuple[int, int]
 """Line and column, both counted from 0."""
 
@@ -16,19 +15,13 @@ KEY = "[key]"
 """Ends a path that means a key rather than its value, as in pydantic's errors."""
 
 
-class StoryError(InputError):
-    """A story cannot be read. Each line of the message is `origin:line:col: what is wrong and what to do`."""
-
-    @property
-    def problems(self) -> list[str]:
-        return str(self).split("\n")
-
-
 @dataclass
-class Source:
+class YamlFile:
     """A file's positions by path, such as ("pages", 2, "text"), and the problems found in it so far."""
 
-    origin: str = "story"
+    rules: ClassVar[Rules]
+
+    origin: str
     positions: dict[KeyPath, Position] = field(default_factory=dict)
     problems: list[tuple[Position, str]] = field(default_factory=list)
 
@@ -44,23 +37,22 @@ class Source:
         self.report_at(self.position(path), message)
 
     def report_at(self, position: Position, message: str) -> None:
-        """Note a problem. Reading stops once there are more than anyone would work through."""
+        """Note a problem. Raises once there are more than `rules.max_problems`."""
         self.problems.append((position, message))
-        if len(self.problems) > MAX_PROBLEMS:
+        if len(self.problems) > self.rules.max_problems:
             raise self.error()
 
-    def fatal(self, position: Position, message: str) -> StoryError:
+    def fatal(self, position: Position, message: str) -> InputError:
         """The error for a problem that reading cannot go past."""
         self.problems.append((position, message))
         return self.error()
 
-    def error(self) -> StoryError:
+    def error(self) -> InputError:
         found = sorted(dict.fromkeys(self.problems), key=lambda problem: problem[0])
-        if len(found) > MAX_PROBLEMS:
-            found[MAX_PROBLEMS:] = [
-                (found[MAX_PROBLEMS][0], "there are more problems; fix those above and check again")
-            ]
-        return StoryError("\n".join(f"{self._label(position)}: {_printable(text)}" for position, text in found))
+        most = self.rules.max_problems
+        if len(found) > most:
+            found[most:] = [(found[most][0], "there are more problems; fix those above and check again")]
+        return self.rules.error("\n".join(f"{self._label(position)}: {_printable(text)}" for position, text in found))
 
     def _label(self, position: Position) -> str:
         return f"{self.origin}:{position[0] + 1}:{position[1] + 1}"

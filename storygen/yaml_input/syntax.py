@@ -1,4 +1,4 @@
-"""Where YAML and an author's prose disagree: finding the line, and saying what to type instead."""
+"""Finds the lines that YAML would refuse or misread, and says what to type instead."""
 
 import re
 from collections import deque
@@ -6,7 +6,8 @@ from itertools import islice
 
 import yaml
 
-from storygen.story.problems import KeyPath, Position, Source, shown
+from storygen.yaml_input.problems import Position, YamlFile, shown
+from storygen.yaml_input.rules import KeyPath, Rules
 
 LINE_BREAK = re.compile("\r\n|[\n\r]")
 
@@ -17,14 +18,6 @@ _OPENS_BLOCK = re.compile(r"(?:[&!]\S+\s*)?(?:#.*)?")
 _COMMENT = re.compile(r"([ \t]+)#(.*)")
 _ENDS_SENTENCE = re.compile(r"""[.!?…。！？]["'”’»)]*$""")
 _UNFINISHED = re.compile(r"\b(?:a|an|the|and|or|of|is|are|in|on|with)$", re.IGNORECASE)
-
-_SENTENCES = {"text", "dedication", "blurb", "alt"}
-_PHRASES = {"title", "author", "style", "look", "scene", "negative", "picture", "subject"}
-
-
-def _is_sentence(path: KeyPath) -> bool:
-    """Whether the value at `path` is running text that gets printed."""
-    return bool(path) and path[0] != "characters" and (path[-1] in _SENTENCES or path[2:3] == ("speech",))
 
 
 def in_quotes(text: str) -> str:
@@ -44,10 +37,12 @@ def swallows_keys(lines: list[str], start: Position, end: Position, key_column: 
     return any(match and len(match["lead"]) <= key_column for match in later)
 
 
-def cut_by_comment(lines: list[str], path: KeyPath, value: str, end: Position, key_column: int) -> Position | None:
+def cut_by_comment(
+    lines: list[str], path: KeyPath, value: str, end: Position, key_column: int, rules: Rules
+) -> Position | None:
     """Where a # after an unquoted value may be part of the author's words rather than a comment."""
-    sentence = _is_sentence(path)
-    if not (sentence or (path and path[-1] in _PHRASES) or path[2:3] == ("settings",)) or end[0] >= len(lines):
+    sentence = rules.is_sentence(path)
+    if not (sentence or rules.is_phrase(path)) or end[0] >= len(lines):
         return None
     row, column = end
     comment = _COMMENT.match(lines[row], column)
@@ -64,7 +59,7 @@ def cut_by_comment(lines: list[str], path: KeyPath, value: str, end: Position, k
     return (row, column + len(gap)) if doubtful else None
 
 
-def mend(lines: list[str], source: Source) -> list[str]:
+def mend(lines: list[str], source: YamlFile) -> list[str]:
     """Report every line of a broken file that cannot be read by itself, and return lines that get past them."""
     mended, row = list(lines), 0
     while row < len(lines):
@@ -74,7 +69,9 @@ def mend(lines: list[str], source: Source) -> list[str]:
                 (row, odd.start("space")), f"this line is indented with {kind}; indent every line with plain spaces"
             )
         if lines[row].startswith("```"):
-            source.report_at((row, 0), "``` is Markdown's mark around code, not part of the story; delete this line")
+            source.report_at(
+                (row, 0), f"``` is Markdown's mark around code, not part of the {source.rules.noun}; delete this line"
+            )
             mended[row] = ""
         if tight := _NO_SPACE.match(lines[row]):
             source.report_at((row, tight.start("colon")), 'a key ends with a colon and a plain space; type ": " here')
@@ -84,11 +81,12 @@ def mend(lines: list[str], source: Source) -> list[str]:
             row += 1
             continue
         end = _entry_end(lines, row, len(entry["lead"]))
-        if not _parses(mended[row]) and not _parses("\n".join(mended[row:end])):
+        may_be_text = source.rules.text_may_be_bracketed or entry["value"][0] not in "[{"
+        if may_be_text and not _parses(mended[row]) and not _parses("\n".join(mended[row:end])):
             value = entry["value"].rstrip()
             more = [r for r in range(row + 1, end) if lines[r].strip() and not lines[r].lstrip().startswith("#")]
             whole = " ".join([value, *(lines[r].strip() for r in more)])
-            is_list = entry["key"] in ("cast", "speech", "fonts", "loras")
+            is_list = entry["key"] in source.rules.list_keys
             advice = "this list cannot be read; write it as [one, two], or put each item on its own line after a dash"
             source.report_at(
                 (row, entry.start("value")), advice if is_list else f"{_objection(value)}; {in_quotes(whole)}"
@@ -127,7 +125,7 @@ def _objection(value: str) -> str:
     return "YAML reads a colon in unquoted text as the end of a key"
 
 
-def explain(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[Position, str]:
+def explain(error: yaml.MarkedYAMLError, lines: list[str], rules: Rules) -> tuple[Position, str]:
     """Say in an author's terms what stopped the parser."""
     problem, context = error.problem or "", error.context or ""
     in_context = "simple key" in context or "quoted scalar" in context or "flow" in context
@@ -150,7 +148,10 @@ def explain(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[Position, st
     elif "flow" in context:
         advice = "the brackets that open here cannot be read; close them, and put text that has punctuation in quotes"
     elif "block" in context or "block" in problem:
-        advice = "this line does not line up; indent it like the others of its kind, and start each page with a dash"
+        advice = (
+            "this line does not line up; indent it like the others of its kind, "
+            f"and start each {rules.list_item} with a dash"
+        )
     else:
         advice = f"this is not YAML ({problem}); check the indentation, and put text that has punctuation in quotes"
     return (row, column), advice

@@ -1,0 +1,63 @@
+"""A story's YAML file: the rules by which it is read, and the error that reading raises."""
+
+from dataclasses import dataclass
+
+from storygen.errors import InputError
+from storygen.story.limits import MAX_BYTES, MAX_DEPTH, MAX_PROBLEMS, MAX_WEIGHT, VALUE_WEIGHT
+from storygen.yaml_input import KeyPath, Rules, YamlFile
+
+_SENTENCES = {"text", "dedication", "blurb", "alt"}
+_PHRASES = {"title", "author", "style", "look", "scene", "negative", "picture", "subject"}
+
+
+class StoryError(InputError):
+    """A story cannot be read. Each line of the message is `origin:line:col: what is wrong and what to do`."""
+
+    @property
+    def problems(self) -> list[str]:
+        return str(self).split("\n")
+
+
+def _is_sentence(path: KeyPath) -> bool:
+    return bool(path) and path[0] != "characters" and (path[-1] in _SENTENCES or path[2:3] == ("speech",))
+
+
+def _is_phrase(path: KeyPath) -> bool:
+    return bool(path) and (path[-1] in _PHRASES or path[2:3] == ("settings",))
+
+
+def _null_is_a_word(path: KeyPath) -> bool:
+    spoken = path[2:3] == ("speech",) and len(path) > 3
+    return spoken or path[-1] in ("title", "text", "scene")
+
+
+def _empty_problem(path: KeyPath) -> str | None:
+    if len(path) == 3 and path[::2] == ("pages", "cast"):
+        return "cast is empty; write cast: [] for a picture of nobody, or delete the line"
+    return None
+
+
+@dataclass
+class Source(YamlFile):
+    """Where each value stands in a story's file, and the problems found in it so far."""
+
+    origin: str = "story"
+
+    rules = Rules(
+        noun="story",
+        error=StoryError,
+        max_problems=MAX_PROBLEMS,
+        max_bytes=MAX_BYTES,
+        too_large=f"the file is over {MAX_BYTES // 2**20} MiB; split it into several stories",
+        max_depth=MAX_DEPTH,
+        max_weight=MAX_WEIGHT,
+        value_weight=VALUE_WEIGHT,
+        text_may_be_bracketed=True,
+        list_keys=("cast", "speech", "fonts", "loras"),
+        list_item="page",
+        new_item="a new page or a new line of speech",
+        is_sentence=_is_sentence,
+        is_phrase=_is_phrase,
+        null_is_a_word=_null_is_a_word,
+        empty_problem=_empty_problem,
+    )
