@@ -1,6 +1,7 @@
 """Measures the book stage, which needs no model.
 
 python -m benchmarks.book speed             time, size and memory for 32 and 320 pages
+python -m benchmarks.book layouts           time and memory to lay out and hold 1,000 short stories
 python -m benchmarks.book bubbles FOLDER    how much of the characters speech bubbles hide
 
 FOLDER holds drawn pages with CoDi's masks, as `python -m benchmarks.quality --save FOLDER` writes them.
@@ -53,6 +54,22 @@ def grainy_pictures(folder: Path, count: int) -> list[Art]:
     return art
 
 
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def layouts(count: int) -> None:
+    rng = random.Random(0)
+    stories = [
+        [Leaf(sentence(rng, 8, 20), (), None, "", ("hero",), "benchmark") for _ in range(6)] for _ in range(count)
+    ]
+    cpu = time.process_time()
+    held = [layout_of(leaves, "picture-book", ["pdf"]) for leaves in stories]
+    each = 1000 * (time.process_time() - cpu) / count
+    print("| Six-page stories | CPU ms each | Peak memory, MB |")
+    print(f"| {len(held)} | {each:.1f} | {peak_megabytes():.0f} |")
+
+
 def assemble(art: Sequence[Art], name: str, folder: Path) -> str:
     rng = random.Random(0)
     leaves = [Leaf(sentence(rng, 10, 30), (), None, "", ("hero",), "benchmark") for _ in art]
@@ -62,8 +79,7 @@ def assemble(art: Sequence[Art], name: str, folder: Path) -> str:
     write_book(layout, art, {}, [name], folder)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     size = max(file.stat().st_size for file in folder.iterdir()) / 1e6
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"| {name} | {len(art)} | {laid_out:.2f} | {cpu:.1f} | {wall:.1f} | {size:.1f} | {peak:.0f} |"
+    return f"| {name} | {len(art)} | {laid_out:.2f} | {cpu:.1f} | {wall:.1f} | {size:.1f} | {peak_megabytes():.0f} |"
 
 
 def speed(formats: Sequence[str]) -> None:
@@ -120,12 +136,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("speed").add_argument("--format", default="pdf", help="formats, with commas between")
+    commands.add_parser("layouts").add_argument("--stories", type=int, default=1000)
     command = commands.add_parser("bubbles")
     command.add_argument("folder", type=Path)
     command.add_argument("--panels", type=int, default=50)
     arguments = parser.parse_args()
     if arguments.command == "speed":
         speed(arguments.format.split(","))
+    elif arguments.command == "layouts":
+        layouts(arguments.stories)
     else:
         bubbles(arguments.folder, arguments.panels)
 

@@ -1,8 +1,12 @@
-"""Boxes and outlines, in points, with y growing down the page."""
+"""Boxes and outlines, in points, with y growing down the page.
+
+The functions that make outlines are cached, so that books with the same template share their points.
+"""
 
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 INCH = 72.0
@@ -74,6 +78,7 @@ def bled(box: Box, trim: Box, paper: Box) -> Box:
     return Box(*(edge if (side - cut) * outward > -0.01 else side for side, cut, edge, outward in sides))
 
 
+@lru_cache(256)
 def oval(box: Box, power: float = 2, steps: int = 120) -> Outline:
     """A superellipse that touches the box's four sides."""
     x, y = box.centre
@@ -85,6 +90,7 @@ def oval(box: Box, power: float = 2, steps: int = 120) -> Outline:
     return tuple(points)
 
 
+@lru_cache(256)
 def rounded(box: Box, radius: float) -> Outline:
     radius = min(radius, box.width / 2, box.height / 2)
     if not radius:
@@ -97,6 +103,7 @@ def rounded(box: Box, radius: float) -> Outline:
     return tuple((x + radius * math.cos(turn), y + radius * math.sin(turn)) for x, y, turn in turns)
 
 
+@lru_cache(1024)
 def star(centre: Point, radius: float, tilt: float = 0) -> Outline:
     x, y = centre
     spokes = [(radius * (0.5 if step % 2 else 1), tilt + math.tau * step / 10) for step in range(10)]

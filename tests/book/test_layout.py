@@ -15,7 +15,7 @@ def test_laying_out_loads_no_heavy_library():
         "import sys; from storygen.book import *\n"
         "leaf = Leaf('Hi', (('pip', 'Ho'),), None, '', (), '')\n"
         "lay_out(Manuscript('T', '', 'en', '', '', None, (), (leaf,), ''), 'comic', open, FORMATS)\n"
-        "print({'numpy', 'PIL', 'reportlab', 'torch', 'pypdfium2'} & set(sys.modules))"
+        "print({'numpy', 'PIL', 'reportlab', 'scipy', 'torch', 'pypdfium2'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 

@@ -71,5 +71,6 @@ def _pages(path: Path) -> Iterator[tuple[str, Image.Image]]:
     for index in range(count):
         with _PDFIUM, closing(pypdfium2.PdfDocument(path)) as document:
             page = document[index]
-            image = page.render(scale=(LONG_SIDE - 0.01) / max(page.get_size())).to_pil().convert("RGB")
+            with closing(page.render(scale=(LONG_SIDE - 0.01) / max(page.get_size()))) as bitmap:
+                image = bitmap.to_pil().convert("RGB")
         yield str(index + 1).zfill(max(3, len(str(count)))), image

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from transformers import Swin2SRForImageSuperResolution
 from storygen.errors import ModelError
 
 _TILE, _OVERLAP = 192, 16
+_LOADING = threading.Lock()  # transformers changes process-wide torch settings while it builds a model.
 
 
 class Upscaler:
@@ -21,9 +23,10 @@ class Upscaler:
 
     def __init__(self, name: str, read: Callable[[Path], Image.Image], scratch: Path) -> None:
         try:
-            model, report = Swin2SRForImageSuperResolution.from_pretrained(
-                name, use_safetensors=True, dtype=torch.float32, output_loading_info=True
-            )
+            with _LOADING:
+                model, report = Swin2SRForImageSuperResolution.from_pretrained(
+                    name, use_safetensors=True, dtype=torch.float32, output_loading_info=True
+                )
         except (OSError, ValueError, RuntimeError) as error:
             reason = str(error).strip().split("\n")[0]
             raise ModelError(f"cannot load the upscaler {name!r}, a Swin2SR model in safetensors: {reason}") from error

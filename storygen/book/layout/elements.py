@@ -19,7 +19,7 @@ _BASELINE = 0.32
 """How far a baseline lies below the middle of its line, in ems."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Shape:
     outline: Outline
     fill: str | None
@@ -27,7 +27,7 @@ class Shape:
     weight: float = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Text:
     """A block in the box that it fills. Its lines are centred, or else flush with the side where they start."""
 
@@ -51,7 +51,7 @@ class Text:
                 yield line, baseline, 0.5 if self.centred else float(line.right_to_left)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Frame:
     """The place for a leaf's picture or, if `leaf` is None, for a character's portrait.
 
@@ -65,7 +65,7 @@ class Frame:
     zones: tuple[Box, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Photo:
     """`window` is the part of the picture that fills `box`, in fractions of it, and may reach past its edges."""
 
@@ -76,7 +76,7 @@ class Photo:
     alt: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sheet:
     """One page, or two facing pages. `ground` is the background colour, tinted by the picture of leaf `tint`."""
 
@@ -90,7 +90,7 @@ class Sheet:
 Item: TypeAlias = Shape | Text | Photo
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Page:
     """A finished page. Its items keep their sheet's coordinates, in which its trimmed edges are `box`."""
 
@@ -100,7 +100,7 @@ class Page:
     bookmark: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pagination:
     """A whole book's sheets at one trim size, without pictures. The interior starts at page 1, a recto."""
 
@@ -114,7 +114,7 @@ class Pagination:
         return sum(sheet.pages for sheet in self.interior)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Design:
     """The inputs of pagination, and the page areas that follow from them. `inner` is the margin beside the spine."""
 

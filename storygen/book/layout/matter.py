@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from storygen.book.geometry import INCH, Box, Point, oval, star
+from functools import lru_cache
+
+from storygen.book.geometry import INCH, Box, Outline, Point, oval, star
 from storygen.book.layout.elements import BLEED, Design, Frame, Shape, Sheet, Text
 from storygen.book.text.typeset import Block, Style, tidy
 
@@ -41,13 +43,19 @@ def front_cover(design: Design, problems: list[str]) -> Sheet:
         picture = page.part(0, 0.28, 1, 1)
         room = safe._replace(bottom=picture.top - 0.05 * INCH)
     items: list[Shape | Text | Frame] = [Frame(picture, leaf)]
+    length, edge = (page.height, picture.left) if wide else (page.width, picture.top)
     for depth, colour in ((4, colours.cover_ink), (0, colours.cover)):
-        length, edge = (page.height, picture.left) if wide else (page.width, picture.top)
-        along = [-BLEED + (length + 2 * BLEED) * step / 96 for step in range(97)]
-        curve = [(at, edge + depth + 1 + 0.06 * length * (2 * at / length - 1) ** 2) for at in along]
-        band = [*curve, (along[-1], -BLEED), (-BLEED, -BLEED)]
-        items.append(Shape(tuple((y, x) if wide else (x, y) for x, y in band), colour))
+        items.append(Shape(_title_band(length, edge + depth, wide), colour))
     return Sheet(colours.cover, (*items, *_heading(design, room, colours.cover_ink, problems)), bookmark="Cover")
+
+
+@lru_cache(64)
+def _title_band(length: float, edge: float, on_the_left: bool) -> Outline:
+    """A band along the top or the left of a cover, whose curved inner side comes in as far as `edge`."""
+    along = [-BLEED + (length + 2 * BLEED) * step / 96 for step in range(97)]
+    curve = [(at, edge + 1 + 0.06 * length * (2 * at / length - 1) ** 2) for at in along]
+    band = [*curve, (along[-1], -BLEED), (-BLEED, -BLEED)]
+    return tuple((y, x) if on_the_left else (x, y) for x, y in band)
 
 
 def back_cover(design: Design, problems: list[str]) -> Sheet:

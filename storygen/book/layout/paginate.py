@@ -6,6 +6,7 @@ import hashlib
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from storygen.book.geometry import INCH, Box
 from storygen.book.layout import comic_pages
@@ -16,8 +17,8 @@ from storygen.book.layout.template import Template, Typeface
 from storygen.book.layout.template_files import load_template, read_font, suggest
 from storygen.book.layout.vendors import VENDORS
 from storygen.book.manuscript import Manuscript, is_text
-from storygen.book.text.fonts import Face, choose_faces, invisible
-from storygen.book.text.typeset import Style, tidy
+from storygen.book.text.fonts import Face, choose_faces, invisible, load_face
+from storygen.book.text.typeset import Style, leading_for, tidy
 from storygen.errors import InputError
 from storygen.records import ReadFile
 
@@ -52,14 +53,13 @@ def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequ
         ]
         raise InputError("\n".join(problems + lines)) from None
     manuscript = _check_pages(manuscript, settings, problems)
-    digest = hashlib.sha256(settings.model_dump_json().encode())
     typefaces = (settings.type.title, settings.type.body, settings.type.speech)
-    faces, unread = {}, []
+    faces, font_files, unread = {}, [], []
     for name in dict.fromkeys([*(face.font for face in typefaces), *manuscript.fonts, *_FALLBACK_FONTS.values()]):
         try:
             data = read(name) if name in manuscript.fonts else read_font(name, read)
-            faces[name] = Face.parse(data, name)
-            digest.update(data)
+            faces[name] = load_face(data, name)
+            font_files.append(data)
         except InputError as error:
             unread.append(f"{manuscript.origin}: font: {error}")
     if unread:
@@ -73,6 +73,7 @@ def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequ
     frames = {item.leaf: item.box for sheet in screen.interior for item in sheet.items if isinstance(item, Frame)}
     aspects = tuple(frames[n].width / frames[n].height if n in frames else None for n in range(len(manuscript.leaves)))
     used = dict.fromkeys(face for style in (title, body, speech) for face in style.faces.values())
+    digest = _digest(settings.model_dump_json(), *font_files).copy()
     digest.update("".join(face.name for face in used).encode())
     notes = tuple(
         f"The font {name} was not needed: `fonts` supplies missing characters, and a template sets the typeface."
@@ -80,6 +81,15 @@ def lay_out(manuscript: Manuscript, template: str, read: ReadFile, formats: Sequ
         if faces[name] not in used
     )
     return Layout(screen, printed, aspects, digest.hexdigest(), notes)
+
+
+@lru_cache(8)
+def _digest(template: str, *font_files: bytes) -> hashlib._Hash:
+    """Cached, since the fonts are megabytes. Copy the result before adding to it."""
+    digest = hashlib.sha256(template.encode())
+    for data in font_files:
+        digest.update(data)
+    return digest
 
 
 def _page(trim: tuple[float, float]) -> Box:
@@ -113,7 +123,7 @@ def _styles(
     for typeface, characters, weight in roles:
         stack = [faces[name] for name in (typeface.font, *manuscript.fonts, _FALLBACK_FONTS[weight])]
         chosen = choose_faces(characters, stack, manuscript.language, weight)
-        sizes = typeface.size, typeface.minimum, typeface.leading
+        sizes = typeface.size, typeface.minimum, leading_for(chosen, typeface.leading)
         styles.append(Style(chosen, *sizes, manuscript.language, manuscript.right_to_left))
     for (place, characters), users in zip(passages, [styles, *[styles[1:]] * (len(passages) - 1)], strict=True):
         missing = sorted(c for c in characters if not all(c in style.faces for style in users) and not invisible(c))

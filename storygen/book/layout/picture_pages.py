@@ -27,10 +27,10 @@ def picture_pages(design: Design, first: int, problems: list[str]) -> list[Sheet
     for index, leaf in enumerate(leaves):
         if leaf.layout:
             layout = layouts[leaf.layout]
+            sheet, rest = _sheet(design, index, layout, number + _needs_filler(layout, number), None)
         else:
-            layout, position = _choose(design, index, number, position)
+            layout, sheet, rest, position = _choose(design, index, number, position)
         added = [filler_page(design)] if _needs_filler(layout, number) else []
-        sheet, rest = _sheet(design, index, layout, number + len(added), None)
         added.append(replace(sheet, bookmark=f"{index + 1}. {' '.join(leaf.text.split()) or leaf.alt}"))
         while rest:
             sheet, left = _sheet(design, index, layouts["text"], number + sum(s.pages for s in added), rest)
@@ -46,8 +46,11 @@ def picture_pages(design: Design, first: int, problems: list[str]) -> list[Sheet
     return sheets
 
 
-def _choose(design: Design, index: int, number: int, position: int) -> tuple[PageLayout, int]:
-    """The first layout from `rhythm[position]` on that suits this leaf and page number, and the next position."""
+def _choose(design: Design, index: int, number: int, position: int) -> tuple[PageLayout, Sheet, str, int]:
+    """The first layout from `rhythm[position]` on that suits this leaf and page number, or else the least bad.
+
+    Returns the layout, its sheet, the text that did not fit, and the next position in the rhythm.
+    """
     layouts, rhythm = design.template.layouts, design.template.rhythm
     leaf, *after = design.manuscript.leaves[index : index + 2]
     before_a_pair = any(other.layout and layouts[other.layout].pages == 2 for other in after)
@@ -62,10 +65,10 @@ def _choose(design: Design, index: int, number: int, position: int) -> tuple[Pag
         sheet, rest = _sheet(design, index, layout, number + _needs_filler(layout, number), None)
         scale = _type_scale(design, sheet)
         if not rest and scale >= _LEAST_TYPE_SCALE:
-            return layout, following
-        tried.append((len(rest), -scale, following, layout))
-    *_, following, layout = min(tried)
-    return layout, following
+            return layout, sheet, rest, following
+        tried.append((len(rest), -scale, following, layout, sheet, rest))
+    *_, following, layout, sheet, rest = min(tried)
+    return layout, sheet, rest, following
 
 
 def _needs_filler(layout: PageLayout, number: int) -> bool:

@@ -94,8 +94,8 @@ def _parse(name: str, data: bytes) -> tuple[dict[str, Any], _TemplateFile]:
         file.report(("extends",), f"extends: {parent!r} is not bundled; {suggest(parent, bundled)}")
     if file.problems:
         raise file.error()
-    faces = settings.get("type")
-    for role, face in faces.items() if isinstance(faces, dict) else ():
+    faces = settings["type"] if isinstance(settings.get("type"), dict) else {}
+    for role, face in faces.items():
         if isinstance(face, dict) and isinstance(face.get("font"), str) and not _is_bundled_font(face["font"]):
             # A copy, since an alias may have given two roles the same dict.
             faces[role] = face | {"font": posixpath.join(posixpath.dirname(name), face["font"])}

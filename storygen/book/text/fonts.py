@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, count
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import uharfbuzz as hb
 from fontTools.unicodedata import script, script_name
@@ -20,26 +22,27 @@ SHARED_SCRIPTS = ("Zyyy", "Zinh", "Zzzz")
 _INVISIBLE = re.compile("[\n\u034f\u061c\u180b-\u180f\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\U000e0000-\U000e0fff]")
 _HAN_HINTS = {"ja": ("jp", "hiragino", "yu gothic"), "ko": ("kr", "gothic neo", "malgun")}
 _TRADITIONAL_HINTS, _SIMPLIFIED_HINTS = ("tc", "jhenghei"), ("sc", "yahei", "gb")
+_LOADING = threading.Lock()
+"""Held while fonts are parsed, so that threads get the same `Face` for the same font. A PDF embeds each `Face` once."""
+_SERIALS = count()
+_IN_USE: WeakValueDictionary[bytes, Face] = WeakValueDictionary()
 
 
 class Face:
-    """One font. Lengths are in ems."""
+    """One font. Books and threads share it, so it never changes. Lengths are in ems.
+
+    `serial` identifies it in a cache's keys without keeping the font in memory.
+    """
 
     def __init__(self, blob: hb.Blob, index: int = 0) -> None:
         self.face = hb.Face(blob, index)
         self.font = hb.Font(self.face)
         self.em: int = self.face.upem
         self.name: str = self.face.get_name(hb.OTNameIdPredefined.FULL_NAME) or "Font"
+        self.serial = next(_SERIALS)
+        self.flaw = self._find_flaw()
 
-    @classmethod
-    def parse(cls, data: bytes, name: str) -> Face:
-        face = cls(hb.Blob(data))
-        if flaw := face.flaw:
-            raise InputError(f"{name}: {flaw}")
-        return face
-
-    @property
-    def flaw(self) -> str | None:
+    def _find_flaw(self) -> str | None:
         """Why this font cannot be embedded in a book, or None if it can."""
         tables = set(self.face.table_tags)
         if tables & {"CBDT", "sbix"} or self.face.has_color_paint:
@@ -54,12 +57,30 @@ class Face:
         return all(self.font.get_nominal_glyph(ord(character)) for character in characters)
 
 
+def load_face(data: bytes, name: str) -> Face:
+    """The font in a file's contents. Equal contents give the same `Face`. `name` is only for the error."""
+    with _LOADING:
+        face = _parse(data)
+    if face.flaw:
+        raise InputError(f"{name}: {face.flaw}")
+    return face
+
+
+@lru_cache(12)
+def _parse(data: bytes) -> Face:
+    """The cache keeps the latest few fonts loaded, and `_IN_USE` finds any others that a book still holds."""
+    face = _IN_USE.get(data)
+    if face is None:
+        face = _IN_USE[data] = Face(hb.Blob(data))
+    return face
+
+
 def invisible(character: str) -> bool:
     """Whether a character needs no glyph: a line end, a joiner, a direction mark or a variation selector."""
     return _INVISIBLE.fullmatch(character) is not None
 
 
-@cache
+@lru_cache(16384)
 def writing_system(character: str) -> str:
     """The character's script, with those of Chinese and Japanese as one, since they share a font."""
     code: str = script(character)
@@ -84,9 +105,9 @@ def choose_faces(characters: set[str], faces: Sequence[Face], language: str, wei
             chosen |= dict.fromkeys(letters, whole) if whole else {}
     known = [*faces, *dict.fromkeys(chosen.values())]
     for code, letters in groups.items():
-        for letter in letters:
+        for letter in (letter for letter in letters if letter not in chosen):
             found = (face for face in chain(known, _system_faces(code, language, weight)) if face.has(letter))
-            if letter not in chosen and (face := next(found, None)):
+            if face := next(found, None):
                 chosen[letter] = face
     return chosen
 
@@ -114,10 +135,12 @@ def _installed() -> list[Face]:
 
 def _system_faces(code: str, language: str, weight: int) -> Iterator[Face]:
     """A generator, so that a book whose own fonts suffice never looks at the system's."""
-    yield from _ranked(code, language, weight)
+    with _LOADING:
+        ranked = _ranked(code, language, weight)
+    yield from ranked
 
 
-@cache
+@lru_cache(256)
 def _ranked(code: str, language: str, weight: int) -> list[Face]:
     """Upright sans-serif fonts of about this weight, made for this script and language, come first."""
     hints: tuple[str, ...] = (script_name(code).lower(),)

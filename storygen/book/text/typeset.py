@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,6 +21,9 @@ _UNPRINTED = re.compile("[\u00ad\ufeff\u202a-\u202e\u2066-\u2069]")
 _COMPACT_SCRIPTS = {"Latn", "Cyrl", "Grek", "Zyyy", "Zinh"}
 _TALL_LEADING = 1.4
 _MOST_BALANCED_LINES = 8
+_MOST_CACHED_WORDS, _LONGEST_CACHED_WORD = 20_000, 40
+_WORDS: dict[tuple[str | int | None, ...], Word] = {}
+"""Measured words by text, language and fonts. It needs no lock: at worst two threads measure the same word."""
 
 
 def tidy(text: str) -> str:
@@ -38,7 +41,7 @@ class Line(NamedTuple):
     joint: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Block:
     """Lines at one size, in points."""
 
@@ -72,7 +75,7 @@ class Block:
         return replace(self, lines=self.lines[:count]), replace(self, lines=self.lines[count:]).text
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Style:
     """A typeface, with a font for every character of the book, and the sizes that it may take."""
 
@@ -82,11 +85,8 @@ class Style:
     leading: float
     language: str
     right_to_left: bool
-    _measured: dict[str, Word] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if any(writing_system(character) not in _COMPACT_SCRIPTS or _stacked(character) for character in self.faces):
-            object.__setattr__(self, "leading", max(self.leading, _TALL_LEADING))
+    _paragraphs: dict[str, tuple[Word, ...]] = field(default_factory=dict)
+    """The paragraphs measured so far, shared with this style's other sizes. Entries are only ever added."""
 
     def sized(self, size: float, minimum: float | None = None) -> Style:
         return replace(self, size=size, minimum=min(size, minimum or self.minimum))
@@ -122,12 +122,20 @@ class Style:
         return even if even and len(even.lines) <= len(block.lines) else block
 
     def _word(self, piece: str) -> Word:
-        if piece not in self._measured:
+        """Measure a word and the spaces after it, unless any book has already done so in the same fonts."""
+        fonts = [face.serial if face else None for face in map(self.faces.get, " " + piece)]
+        key = (piece, self.language, *fonts)
+        word = _WORDS.get(key)
+        if word is None:
             text = piece.rstrip(" ")
             gap = piece[len(text) :]
             width, space = (sum(c.advance for c in shape(part, self.faces, self.language)) for part in (text, gap))
-            self._measured[piece] = Word(text, gap, width, width + space)
-        return self._measured[piece]
+            word = Word(text, gap, width, width + space)
+            if len(_WORDS) >= _MOST_CACHED_WORDS:
+                _WORDS.clear()
+            if len(piece) <= _LONGEST_CACHED_WORD:
+                _WORDS[key] = word
+        return word
 
     def _set(
         self, text: str, size: float, width: float, breaker: Callable[[Sequence[Word], float], list[int]]
@@ -147,9 +155,11 @@ class Style:
 
     def _words(self, paragraph: str, widest: float) -> list[Word]:
         """Split a paragraph wherever Unicode allows a line break. Split any wider than `widest` into letters."""
+        whole = self._paragraphs.get(paragraph)
+        if whole is None:
+            whole = self._paragraphs[paragraph] = tuple(map(self._word, list(LineBreaker(paragraph, "und")) or [""]))
         words = []
-        for piece in list(LineBreaker(paragraph, "und")) or [""]:
-            word = self._word(piece)
+        for word in whole:
             if word.width <= widest:
                 words.append(word)
             else:
@@ -158,6 +168,13 @@ class Style:
         return words
 
 
-def _stacked(character: str) -> bool:
-    """Whether a letter carries two accents, as in Vietnamese."""
-    return len(unicodedata.normalize("NFD", character)) > 2
+def leading_for(characters: Iterable[str], leading: float) -> float:
+    """The leading, raised if any of these characters needs more room between lines than Latin letters do."""
+    return max(leading, _TALL_LEADING) if any(map(_is_tall, characters)) else leading
+
+
+def _is_tall(character: str) -> bool:
+    if character.isascii():
+        return False
+    two_accents = len(unicodedata.normalize("NFD", character)) > 2  # As in Vietnamese.
+    return two_accents or writing_system(character) not in _COMPACT_SCRIPTS
