@@ -1,6 +1,7 @@
 """Measures the book stage, which needs no model.
 
 python -m benchmarks.book speed             time, size and memory for 32 and 320 pages
+python -m benchmarks.book layouts           time and memory to lay out and hold 1,000 short stories
 python -m benchmarks.book bubbles FOLDER    how much of the characters speech bubbles hide
 
 FOLDER holds drawn pages with CoDi's masks, as `python -m benchmarks.quality --save FOLDER` writes them.
@@ -23,8 +24,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from storygen.book import Art, Layout, Leaf, Manuscript, lay_out, write_book
-from storygen.book.compose import Composer, Studio
-from storygen.book.plan import Photo, Shape
+from storygen.book.layout.compose import Composer, PictureFiles
+from storygen.book.layout.elements import Photo, Shape
 
 WORDS = "the a little fox ran home over hill under moon where is my red umbrella wait for me look stars tonight".split()  # noqa: SIM905
 
@@ -53,17 +54,32 @@ def grainy_pictures(folder: Path, count: int) -> list[Art]:
     return art
 
 
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def layouts(count: int) -> None:
+    rng = random.Random(0)
+    stories = [
+        [Leaf(sentence(rng, 8, 20), (), None, "", ("hero",), "benchmark") for _ in range(6)] for _ in range(count)
+    ]
+    cpu = time.process_time()
+    held = [layout_of(leaves, "picture-book", ["pdf"]) for leaves in stories]
+    each = 1000 * (time.process_time() - cpu) / count
+    print("| Six-page stories | CPU ms each | Peak memory, MB |")
+    print(f"| {len(held)} | {each:.1f} | {peak_megabytes():.0f} |")
+
+
 def assemble(art: Sequence[Art], name: str, folder: Path) -> str:
     rng = random.Random(0)
     leaves = [Leaf(sentence(rng, 10, 30), (), None, "", ("hero",), "benchmark") for _ in art]
     wall, cpu = time.perf_counter(), time.process_time()
     layout = layout_of(leaves, "picture-book", [name])
-    planned = time.process_time() - cpu
+    laid_out = time.process_time() - cpu
     write_book(layout, art, {}, [name], folder)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     size = max(file.stat().st_size for file in folder.iterdir()) / 1e6
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"| {name} | {len(art)} | {planned:.2f} | {cpu:.1f} | {wall:.1f} | {size:.1f} | {peak:.0f} |"
+    return f"| {name} | {len(art)} | {laid_out:.2f} | {cpu:.1f} | {wall:.1f} | {size:.1f} | {peak_megabytes():.0f} |"
 
 
 def speed(formats: Sequence[str]) -> None:
@@ -82,7 +98,7 @@ def hidden_shares(layout: Layout, art: Sequence[Art], truth: Sequence[Art]) -> l
     """For each panel laid out with `art`, the share of the characters in `truth` that is under a bubble or its tail."""
     masks = {picture.path: np.any(list(picture.masks.values()), 0) for picture in truth}
     white, shares = layout.screen.design.template.colours.bubble, []
-    for page in Composer(layout.screen, Studio(art, {})).pages(layout.screen.interior):
+    for page in Composer(layout.screen, PictureFiles(art, {})).pages(layout.screen.interior):
         for photo in (item for item in page.items if isinstance(item, Photo)):
             covered = Image.new("1", (768, 768))
             for bubble in (item for item in page.items if isinstance(item, Shape) and item.fill == white):
@@ -120,12 +136,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("speed").add_argument("--format", default="pdf", help="formats, with commas between")
+    commands.add_parser("layouts").add_argument("--stories", type=int, default=1000)
     command = commands.add_parser("bubbles")
     command.add_argument("folder", type=Path)
     command.add_argument("--panels", type=int, default=50)
     arguments = parser.parse_args()
     if arguments.command == "speed":
         speed(arguments.format.split(","))
+    elif arguments.command == "layouts":
+        layouts(arguments.stories)
     else:
         bubbles(arguments.folder, arguments.panels)
 

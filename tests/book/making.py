@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from storygen.book import Art, Leaf, Manuscript, lay_out, write_book
-from storygen.book.compose import Composer, Studio
+from storygen.book.layout.compose import Composer, PictureFiles
 from storygen.errors import InputError
 
 TEMPLATES = ("picture-book", "landscape", "comic", "strip")
@@ -58,16 +58,16 @@ def art_for(book, art):
     return [art if page.pictured else None for page in book.leaves]
 
 
-def write(folder, book, template="picture-book", formats=("pdf",), art=None, files=None, upscaler=None):
+def write(folder, book, template="picture-book", formats=("pdf",), art=None, files=None, **options):
     folder.mkdir(exist_ok=True)
     art = art or picture(folder)
     layout = layout_of(book, template, formats, files)
-    return write_book(layout, art_for(book, art), {"pip": art}, formats, folder, upscaler)
+    return write_book(layout, art_for(book, art), {"pip": art}, formats, folder, **options)
 
 
 def story_pages(book, art, template="picture-book"):
-    plan = layout_of(book, template).screen
-    return list(Composer(plan, Studio(art_for(book, art), {})).pages(plan.interior))
+    pagination = layout_of(book, template).screen
+    return list(Composer(pagination, PictureFiles(art_for(book, art), {})).pages(pagination.interior))
 
 
 def items(page, kind):
