@@ -17,7 +17,7 @@ from typing import Any
 
 import yaml
 
-from storygen.drawing.identity import Reference
+from storygen.drawing.interface import Reference
 from storygen.drawing.loading import load_model
 from storygen.drawing.painter import Painter, Request
 from storygen.drawing.settings import PRESETS

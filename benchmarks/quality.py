@@ -12,7 +12,7 @@ from PIL import Image
 from benchmarks.judging import Judge, print_shares
 from benchmarks.stories import STYLE, look, random_story
 from mini import world
-from storygen.drawing.identity import Reference
+from storygen.drawing.interface import Reference
 from storygen.drawing.loading import load_model
 from storygen.drawing.painter import Drawing, Painter, Request
 from storygen.drawing.settings import FREEDOM, LIKENESS, PRESETS

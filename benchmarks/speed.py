@@ -21,7 +21,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks.quality import prompt
 from benchmarks.random_sdxl import random_sdxl
 from storygen.drawing import hardware
-from storygen.drawing.identity import Reference
+from storygen.drawing.interface import Reference
 from storygen.drawing.loading import load_model
 from storygen.drawing.model import Model
 from storygen.drawing.painter import Painter, Request

@@ -6,8 +6,10 @@ crashed shard, an edited story and a resumed batch all need the same thing: anot
 
 import time
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from contextvars import copy_context
+from functools import cache, partial
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
@@ -17,16 +19,19 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.deployments import run_deployment
 from pydantic import Field
 
-from storygen.errors import StoreError
-from storygen.pipeline import Job, Options, assemble, published
+from storygen.errors import NewerFormatError, StoreError
+from storygen.parallel import in_parallel
+from storygen.pipeline import Book, History, Job, LoadedModels, Options, finish, open_book, open_part
+from storygen.pipeline.rendering import BOOKS_AT_ONCE
+from storygen.store import Run, open_store, using
 
 from .automations import ATTEMPTS
-from .orders import Planner, fingerprint, take_orders, without_requests
-from .parameters import Formats, Fresh, Model, Out, Preset
+from .intake import Planner, find_jobs, fingerprint, store_requests
+from .parameters import DropFormats, Formats, Fresh, Model, Out, Preset, Replace
 from .report import Bar, Report, explain
 from .runs import has_live_children, read_runs, step
 from .shard import HOPELESS, draw_shard
-from .shards import Need, Piece, make_shards
+from .splitting import Need, Piece, make_shards
 
 POLL_SECONDS = 2.0
 _NO_TRACE = "its pictures are not in the store. Does the story keep changing, or a worker see another store or model?"
@@ -41,57 +46,89 @@ def render_batch(
     formats: Formats = ("pdf",),
     fresh: Fresh = False,
     shard_pages: Annotated[int, Field(ge=1, description="The fewest pictures that repay loading the model.")] = 16,
+    drop_formats: DropFormats = (),
+    replace: Replace = False,
 ) -> State[Any]:
     """Makes a book of every story that is new or has changed. A bad story fails alone."""
     while has_live_children():  # This run crashed and has resumed, while its shards went on drawing.
         time.sleep(POLL_SECONDS)
-    options, report = Options(out=out, model=model, preset=preset, formats=formats, fresh=fresh), Report()
-    Batch(take_orders(stories, options, report), without_requests(options), report).run(shard_pages)
+    options, report = Options(out, model, preset, formats, drop_formats, replace, fresh=fresh), Report()
+    bar = Bar()
+    if jobs := find_jobs(stories, options, report):
+        with using(open_store(out), [job.name for job in jobs]) as run:
+            pool = ThreadPoolExecutor(BOOKS_AT_ONCE)
+            try:
+                Batch(store_requests(jobs, report), options.without_requests(), run, pool, report, bar).make(
+                    shard_pages
+                )
+            finally:
+                pool.shutdown(cancel_futures=True)
+    bar.show(1, 1, "Finished")
     return report.finish()
 
 
 class Batch:
-    def __init__(self, orders: dict[str, Job], options: Options, report: Report) -> None:
-        self._open = dict(orders)
-        self._options = options
-        self._report = report
-        self._setbacks: dict[str, str] = {}
-        self._bar = Bar()
+    """Books are assembled in `pool`, so that submitting shards never waits for them."""
 
-    def run(self, shard_pages: int) -> None:
+    def __init__(
+        self, jobs: list[Job], options: Options, run: Run, pool: ThreadPoolExecutor, report: Report, bar: Bar
+    ) -> None:
+        self._open = {job.name: job for job in jobs}
+        self._options, self._run, self._pool, self._report, self._bar = options, run, pool, report, bar
+        self._models = LoadedModels()  # Only for measurements that are missing.
+        self._assembling: dict[str, Future[Book]] = {}
+        self._setbacks: dict[str, str] = {}
+
+    def make(self, shard_pages: int) -> None:
         for attempt in range(1, ATTEMPTS + 1):
-            needs = self._advance(self._open, reread=attempt > 1)
+            needs, drawn = self._survey(self._open, reread=attempt > 1)
+            self._start_assembling(drawn)
             # At the last attempt each book is alone, so one that kills its process takes no other with it.
             self._draw(make_shards(needs, shard_pages, share=attempt < ATTEMPTS))
+            self._await_assembly()
         for name in list(self._open):
             self._fail(name, f"Gave up after {ATTEMPTS} attempts: {self._setbacks.get(name, _NO_TRACE)}")
-        self._bar.show(1, 1, "Finished")
 
     def _fail(self, name: str, message: str) -> None:
         if self._open.pop(name, None):
             self._report.fail(name, message)
 
-    def _advance(self, names: Iterable[str], *, reread: bool) -> list[Need]:
-        """Finish each of these books that can be, from its story as it is now. Returns what the others lack."""
-        planner, needs = Planner(self._options), []
-        for name in [name for name in names if name in self._open]:
+    def _blame(self, name: str, error: Exception) -> None:
+        """Trouble with the store may pass, so that book stays open for another attempt."""
+        if isinstance(error, StoreError) and not isinstance(error, NewerFormatError):
+            self._setbacks[name] = str(error)
+        else:
+            self._fail(name, explain(error))
+
+    def _survey(self, names: Iterable[str], *, reread: bool) -> tuple[list[Need], list[Job]]:
+        """What these books lack, from their stories as they are now, and the jobs of those that lack nothing."""
+        planner = Planner(self._options)
+
+        def look(name: str) -> Need | Job | None:
             try:
                 if reread:
                     self._open[name] = planner.job(self._open[name].file.url, name)
-                job = self._open[name]
-                if job.up_to_date():
-                    self._report.unchanged.append(published(job))
-                elif need := _need(job):
-                    needs.append(need)
-                    continue
-                else:
-                    self._report.made.append(step("assemble", name, partial(assemble, job)))
-                del self._open[name]
-            except StoreError as error:
-                self._setbacks[name] = str(error)
+                return _need(open_book(self._open[name])[0]) or self._open[name]
             except Exception as error:
-                self._fail(name, explain(error))
-        return needs
+                self._blame(name, error)
+                return None
+
+        found = in_parallel(look, [name for name in names if name in self._open], 2 * BOOKS_AT_ONCE)
+        return [one for one in found if isinstance(one, Need)], [one for one in found if isinstance(one, Job)]
+
+    def _start_assembling(self, jobs: list[Job]) -> None:
+        def assemble(job: Job) -> Book:
+            return step("assemble", job.name, lambda: finish(*open_book(job), self._models, self._run))
+
+        self._assembling |= {job.name: self._pool.submit(copy_context().run, partial(assemble, job)) for job in jobs}
+
+    def _await_assembly(self) -> None:
+        for name in list(self._assembling):
+            try:
+                self._report.made.append(self._assembling.pop(name).result())
+                del self._open[name]
+            except Exception as error:
+                self._blame(name, error)
 
     def _draw(self, shards: list[list[Piece]]) -> None:
         """Run one round of shards, finishing each book as soon as its last shard ends."""
@@ -106,28 +143,32 @@ class Batch:
                     raise
                 get_run_logger().warning("The Prefect server is not answering. Trying again.")
             left = [*waiting.values(), *running.values()]
-            self._advance(sorted(busy - _books(left)), reread=True)
+            if ended := sorted(busy - _books(left)):
+                self._start_assembling(self._survey(ended, reread=True)[1])
             busy, done = _books(left), total - sum(map(_size, left))
             self._bar.show(done, total, f"{done} of {total} pages")
             if busy:
                 time.sleep(POLL_SECONDS)
 
     def _release(self, waiting: dict[UUID, list[Piece]], running: dict[UUID, list[Piece]]) -> None:
-        """Submit the shards that can start, and drop those whose references are not coming in this round."""
+        """Submit the shards that can start, and drop those whose references or opening are not coming in this round."""
+        has_opening = cache(self._has_opening)
         for key, shard in list(waiting.items()):
-            if self._may_start(shard[0]):
+            if not shard[0].follows or has_opening(shard[0].book):
                 running[self._submit(shard, key)] = shard
                 del waiting[key]
             elif shard[0].book not in _books(running.values()):
                 del waiting[key]
 
-    def _may_start(self, piece: Piece) -> bool:
+    def _has_opening(self, name: str) -> bool:
         with suppress(StoreError):
-            return not piece.follows or (piece.book in self._open and not self._open[piece.book].missing_references())
+            if job := self._open.get(name):
+                history = open_part(job)
+                return not (history.missing_references() or (job.learns and history.missing_pages(job.opening)))
         return False
 
     def _submit(self, shard: list[Piece], key: UUID) -> UUID:
-        shared = {name: getattr(self._options, name) for name in ("out", "model", "preset", "formats")}
+        shared = {name: getattr(self._options, name) for name in ("out", "model", "preset")}
         run: Any = run_deployment(
             f"{draw_shard.name}/gpu",
             parameters={"pieces": [piece.model_dump() for piece in shard], **shared},
@@ -156,10 +197,13 @@ class Batch:
             get_run_logger().warning("%s: %s", name, self._setbacks[name])
 
 
-def _need(job: Job) -> Need | None:
-    pages, references = job.missing_pages(), job.missing_references()
+def _need(history: History) -> Need | None:
+    job, pages, references = history.job, history.missing_pages(), history.missing_references()
+    if not (pages or references):
+        return None
     piece = Piece(story=job.file.url, book=job.name, fingerprint=fingerprint(job), pages=pages)
-    return Need(piece, len(references), job.source, job.divisible) if pages or references else None
+    opening = frozenset(pages).intersection(job.opening if job.learns else ())
+    return Need(piece, len(references), job.recipe.source, job.divisible, opening)
 
 
 def _books(shards: Iterable[list[Piece]]) -> set[str]:

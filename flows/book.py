@@ -7,10 +7,11 @@ from prefect import flow
 from prefect.client.schemas.objects import State
 from pydantic import Field, PositiveInt
 
-from storygen.pipeline import Options, Studio, published, render_job
+from storygen.pipeline import LoadedModels, Options, render_job
+from storygen.store import open_store, using
 
-from .orders import take_orders
-from .parameters import Formats, Fresh, Model, Out, Preset
+from .intake import find_jobs, store_requests
+from .parameters import DropFormats, Formats, Fresh, Model, Out, Preset, Replace
 from .report import Bar, Report, explain
 from .runs import step
 
@@ -24,17 +25,18 @@ def render_book(
     formats: Formats = ("pdf",),
     redraw: Annotated[tuple[PositiveInt, ...], Field(description="Pages to draw anew, counted from 1.")] = (),
     fresh: Fresh = False,
+    drop_formats: DropFormats = (),
+    replace: Replace = False,
 ) -> State[Any]:
     """Draws, scores, assembles and stores one book on one worker."""
-    options = Options(out=out, model=model, preset=preset, formats=formats, redraw=redraw, fresh=fresh)
-    report, bar, studio = Report(), Bar(), Studio()
-    for name, job in take_orders([story], options, report).items():
-        try:
-            if job.up_to_date():
-                report.unchanged.append(published(job))
-            else:
-                report.made.append(step("render", name, partial(render_job, job, studio, bar.follow)))
-        except Exception as error:
-            report.fail(name, explain(error))
+    options = Options(out, model, preset, formats, drop_formats, replace, redraw=redraw, fresh=fresh)
+    report, bar, models = Report(), Bar(), LoadedModels()
+    if jobs := find_jobs([story], options, report):
+        with using(open_store(out), [job.name for job in jobs]) as run:
+            for job in store_requests(jobs, report):
+                try:
+                    report.made.append(step("render", job.name, partial(render_job, job, models, run, bar.follow)))
+                except Exception as error:
+                    report.fail(job.name, explain(error))
     bar.show(1, 1, "Finished")
     return report.finish()

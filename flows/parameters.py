@@ -19,7 +19,9 @@ else:  # These become lists to choose from.
 Out = Annotated[str, Field(description="s3://bucket/prefix, or the absolute path of a folder that all workers share.")]
 Model = Annotated[str | None, Field(description="Replaces each story's model: a hub id, or a path on the workers.")]
 Preset = Annotated[_Preset | None, Field(description="Replaces each story's preset.")]
-Formats = Annotated[tuple[_Format, ...], Field(min_length=1)]
+Formats = Annotated[tuple[_Format, ...], Field(description="Formats to make besides pdf and the story's own.")]
+DropFormats = Annotated[tuple[_Format, ...], Field(description="Formats that the books should no longer have.")]
+Replace = Annotated[bool, Field(description="Replace another story's book of the same name.")]
 Fresh = Annotated[bool, Field(description="Draw everything again, even what the store holds.")]
 
 

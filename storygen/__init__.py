@@ -6,20 +6,40 @@ from typing import TYPE_CHECKING, Any
 from storygen.errors import InputError, ModelError, StoreError, StorygenError
 
 if TYPE_CHECKING:
-    from storygen.api import Book, Progress, check, download, link, list_books, render
+    from storygen.api import (
+        Book,
+        Freed,
+        Progress,
+        approve,
+        check,
+        download,
+        link,
+        list_books,
+        pick,
+        prune,
+        redraw,
+        remove,
+        render,
+    )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Book",
+    "Freed",
     "InputError",
     "ModelError",
     "Progress",
     "StoreError",
     "StorygenError",
+    "approve",
     "check",
     "download",
     "link",
     "list_books",
+    "pick",
+    "prune",
+    "redraw",
+    "remove",
     "render",
 ]
 

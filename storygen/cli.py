@@ -20,15 +20,26 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _pages(text: str) -> list[int]:
-    return [_count(word) for word in _words(text) or [text]]
+def _target(text: str) -> int | str:
+    """A page's number or a character's name. The story decides whether there is one."""
+    return int(text) if text.isdecimal() else text
 
 
-def _tries(text: str) -> list[tuple[int, int]]:
-    pairs = [word.partition("=") for word in _words(text) or [text]]
+def _items(text: str) -> list[str]:
+    """Commas or spaces part numbers, but only commas part names, which may hold spaces."""
+    parts = [part.strip() for part in text.split(",")]
+    return [item for part in parts for item in (part.split() if part[:1].isdecimal() else [part]) if item] or [text]
+
+
+def _targets(text: str) -> list[int | str]:
+    return list(map(_target, _items(text)))
+
+
+def _tries(text: str) -> list[tuple[int | str, int]]:
+    pairs = [item.rpartition("=") for item in _items(text)]
     if not all(equals for _, equals, _ in pairs):
         raise argparse.ArgumentTypeError("write PAGE=TRY, such as 3=1")
-    return [(_count(page), _count(number)) for page, _, number in pairs]
+    return [(_target(page), _count(number)) for page, _, number in pairs]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -65,8 +76,14 @@ def _parser() -> argparse.ArgumentParser:
     for each in (check, render):
         formats = "besides pdf: print, print-lulu, cbz, epub, png; with commas between"
         each.add_argument("--format", dest="formats", type=_words, action="extend", help=formats)
-    render.add_argument("--redraw", type=_pages, action="extend", metavar="3,5", help="give these pages new pictures")
+    drop = "stop making formats that the book was made in before"
+    render.add_argument("--drop-format", dest="drop_formats", type=_words, action="extend", help=drop)
+    redraw = "give these pages, or these characters' references, new pictures"
+    render.add_argument("--redraw", type=_targets, action="extend", metavar="3,5", help=redraw)
     render.add_argument("--keep", type=_tries, action="extend", metavar="3=1", help="go back to try 1 of page 3")
+    approve = "accept these pages' pictures, whatever the gate says"
+    render.add_argument("--approve", type=_targets, action="extend", metavar="3,5", help=approve)
+    render.add_argument("--replace", action="store_true", help="replace another story's book of the same name")
     render.add_argument("--fresh", action="store_true", help="draw everything again")
     render.add_argument("--strict", action="store_true", help="exit with 1 if a page still fails the gate")
 
@@ -79,7 +96,10 @@ def _parser() -> argparse.ArgumentParser:
     download.add_argument("--out", type=Path, default=Path(), help="the book goes into OUT/NAME (default: here)")
     link = "print a link to book.pdf, or to FILE, instead"
     download.add_argument("--link", nargs="?", const="book.pdf", metavar="FILE", help=link)
-    for each in (books, download):
+    remove = command("remove", "delete a book, and every picture that no other book uses")
+    remove.add_argument("name", metavar="NAME")
+    prune = command("prune", "free the pictures that no book uses any more")
+    for each in (books, download, remove, prune):
         each.add_argument("--from", dest="store", default="books", metavar="URL", help="a folder or s3://bucket/prefix")
     return parser
 

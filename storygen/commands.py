@@ -4,24 +4,33 @@ import json
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any
 
 from storygen import api
-from storygen.errors import InputError, StorygenError
-from storygen.pipeline import Job, Options, Studio, draw_candidates, render_job
+from storygen.errors import InputError
+from storygen.pipeline import Book, Current, Job, LoadedModels, Options, render_all
+from storygen.pipeline.candidates import draw_candidates
+from storygen.pipeline.slots import reference_slots
 from storygen.story import STARTER
-from storygen.terminal import count, progress_bar, quiet_libraries, summary, table
+from storygen.terminal import count, freed_summary, progress_bar, quiet_libraries, summary, table
+
+
+def _options(args: Namespace) -> Options:
+    given = {field.name: getattr(args, field.name, None) for field in fields(Options)}
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None}
+    return Options(**values)
+
+
+def _print_notices(books: Sequence[Job | Current]) -> None:
+    for book in books:
+        for notice in book.notices:
+            print(notice, file=sys.stderr)
 
 
 def _jobs(args: Namespace) -> list[Job]:
-    given = {field.name: getattr(args, field.name, None) for field in fields(Options)}
-    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None}
-    jobs = api.check(*args.stories, options=Options(**values))
-    for job in jobs:
-        for notice in job.notices:
-            print(notice, file=sys.stderr)
+    _print_notices(jobs := api.check(*args.stories, options=_options(args)))
     return jobs
 
 
@@ -36,7 +45,7 @@ def _init(args: Namespace) -> int:
 
 def _parsed(job: Job) -> dict[str, Any]:
     story = job.story.model_dump(mode="json")
-    for name, slot in job.character_slots.items():
+    for name, slot in reference_slots(job).items():
         story["characters"][name]["prompt"] = slot.prompt.text
     for number, page in enumerate(story["pages"], 1):
         page["prompt"] = job.prompts[number].text if number in job.prompts else None
@@ -55,24 +64,22 @@ def _check(args: Namespace) -> int:
 
 
 def _references(args: Namespace) -> int:
-    studio = Studio()
+    models = LoadedModels()
     for job in _jobs(args):
         with progress_bar() as progress:
-            locations = draw_candidates(job, studio, args.count, progress)
+            locations = draw_candidates(job, models, args.count, progress)
         print(*locations, sep="\n")
     print("To keep one, give its character that `seed:` in the story.", file=sys.stderr)
     return 0
 
 
 def _render(args: Namespace) -> int:
-    studio, status = Studio(), 0
-    for job in _jobs(args):
-        try:
-            with progress_bar() as progress:
-                book = render_job(job, studio, progress)
-        except (StorygenError, OSError) as error:
-            print(f"{job.name}: {error}", file=sys.stderr)
-            status = max(status, 2 if isinstance(error, InputError) else 1)
+    options, status = _options(args), 0
+    _print_notices(books := api.survey(args.stories, options))
+    for name, book in render_all(books, options.out, progress_bar):
+        if not isinstance(book, Book):
+            print(f"{name}: {book}", file=sys.stderr)
+            status = max(status, 2 if isinstance(book, InputError) else 1)
             continue
         print(summary(book), flush=True)
         status = max(status, int(args.strict and bool(book.flagged)))
@@ -105,6 +112,16 @@ def _download(args: Namespace) -> int:
     return 0
 
 
+def _remove(args: Namespace) -> int:
+    print(freed_summary(f"Removed {args.name} and", api.remove(args.name, args.store)))
+    return 0
+
+
+def _prune(args: Namespace) -> int:
+    print(freed_summary("Freed", api.prune(args.store)))
+    return 0
+
+
 def _deploy(args: Namespace) -> int:
     from storygen.flows.deploy import deploy
 
@@ -120,5 +137,7 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "score": _score,
     "list": _list,
     "download": _download,
+    "remove": _remove,
+    "prune": _prune,
     "deploy": _deploy,
 }

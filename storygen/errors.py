@@ -15,3 +15,7 @@ class ModelError(StorygenError):
 
 class StoreError(StorygenError):
     """A folder or bucket could not be read or written."""
+
+
+class NewerFormatError(StoreError):
+    """A later storygen wrote something that this one cannot read."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 from io import BytesIO
 
 from PIL import Image, ImageCms, ImageOps
 
 from storygen.errors import InputError
+from storygen.records import Mask
 
 MAX_PIXELS = 64_000_000
 
@@ -40,3 +42,16 @@ def to_png(image: Image.Image) -> bytes:
     buffer = BytesIO()
     image.save(buffer, "PNG", icc_profile=None, compress_level=3)
     return buffer.getvalue()
+
+
+def pack_mask(mask: Mask) -> str:
+    """A mask as short text for a record: its width, a colon, and its one-bit rows in base64."""
+    return f"{mask.shape[1]}:{base64.b64encode(Image.fromarray(mask).tobytes()).decode()}"
+
+
+def unpack_mask(text: str) -> Mask:
+    import numpy as np
+
+    width, _, data = text.partition(":")
+    rows = np.frombuffer(base64.b64decode(data), np.uint8).reshape(-1, (int(width) + 7) // 8)
+    return np.unpackbits(rows, axis=1, count=int(width)).astype(bool)

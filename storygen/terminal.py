@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from storygen.pipeline import Book, OnProgress, Progress
+from storygen.store import Freed
 
 _BAR = "{desc} {bar:30} {n:.0f}/{total} pictures, {remaining} left"
 
@@ -59,6 +60,10 @@ def summary(book: Book) -> str:
     lines = [f"{book.location}/{file}" for file in files] + list(book.notes)
     head = f"{book.title}: {count(book.pages, 'page')}, {count(book.drawn, 'picture')} drawn{score}"
     return "\n  ".join([head, *lines])
+
+
+def freed_summary(verb: str, freed: Freed) -> str:
+    return "\n  ".join([f"{verb} {count(freed.pictures, 'picture')}: {freed.size / 1e6:.1f} MB.", *freed.notes])
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

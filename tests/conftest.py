@@ -1,7 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+from tests.store import servers
 
 os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1", "AWS_EC2_METADATA_DISABLED": "true"}
 
@@ -28,3 +31,44 @@ def mini():
     from storygen.drawing.sources import ModelSource
 
     return load_model(ModelSource("mini"), device=torch.device("cpu"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The hashes of the tests' models stay out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("cache")
+        patch.setattr("platformdirs.user_cache_path", lambda name: folder)
+        yield
+
+
+def _with_bucket(server, tmp_path_factory):
+    with server(tmp_path_factory.mktemp("s3")) as port, pytest.MonkeyPatch.context() as patch:
+        servers.point_at(patch, port)
+        servers.client().create_bucket(Bucket="books")
+        patch.undo()
+        yield port
+
+
+@pytest.fixture(scope="session")
+def moto(tmp_path_factory):
+    yield from _with_bucket(servers.moto, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")  # It takes CPU time even when idle.
+def seaweedfs(tmp_path_factory):
+    if not shutil.which("weed"):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("SeaweedFS's `weed` is not on PATH")
+    yield from _with_bucket(servers.seaweedfs, tmp_path_factory)
+
+
+@pytest.fixture(params=["moto", "seaweedfs"])
+def bucket(request, monkeypatch):
+    return servers.new_prefix(monkeypatch, request.getfixturevalue(request.param))
+
+
+@pytest.fixture(params=["folder", "moto", "seaweedfs"])
+def url(request, monkeypatch, tmp_path):
+    if request.param == "folder":
+        return str(tmp_path / "store")
+    return servers.new_prefix(monkeypatch, request.getfixturevalue(request.param))

@@ -8,27 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import torch
-from PIL import Image
 from torch import Tensor
 
 from storygen.drawing import hardware
 from storygen.drawing.attention import Observation, Recording, Step
+from storygen.drawing.interface import Reference
 from storygen.drawing.probe import read_tokens
 from storygen.drawing.sampler import Sampler, observe
 from storygen.drawing.settings import Settings, count_steps
 from storygen.drawing.text import Text
 from storygen.drawing.transport import Tokens
 from storygen.records import Prompt
-
-
-@dataclass(frozen=True, eq=False)
-class Reference:
-    """A character's one picture. `drawn` says that these settings drew it from `seed`, so it can be replayed."""
-
-    prompt: Prompt
-    image: Image.Image
-    seed: int
-    drawn: bool = True
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,9 @@ from torch import Tensor
 
 from storygen.drawing import hardware
 from storygen.drawing.attention import install_processors
+from storygen.drawing.interface import Size
 from storygen.drawing.settings import PRESETS, Settings
 from storygen.errors import ModelError
-
-Size = tuple[int, int]  # Width and height in pixels.
 
 NOT_FINITE = "The model gave values that are not numbers. Its weights, or a LoRA's, may be damaged."
 _SDXL_SIZES = [(1024, 1024), (1152, 896), (1216, 832), (1344, 768), (1536, 640)]

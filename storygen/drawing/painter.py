@@ -13,8 +13,9 @@ from torch import Tensor
 
 from storygen.drawing import hardware
 from storygen.drawing.attention import Step
-from storygen.drawing.identity import Identity, Reference, find_identity, probe_picture, record_missing
-from storygen.drawing.model import Model, Size
+from storygen.drawing.identity import Identity, find_identity, probe_picture, record_missing
+from storygen.drawing.interface import Reference, Request, Size
+from storygen.drawing.model import Model
 from storygen.drawing.probe import read_picture, read_tokens
 from storygen.drawing.sampler import Denoised, Sampler
 from storygen.drawing.settings import Settings, count_steps
@@ -27,20 +28,6 @@ from storygen.records import Picture, Prompt
 T = TypeVar("T")
 
 _IDENTITIES_HELD = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    """One picture to draw. Without references it is drawn plainly, as a reference itself is."""
-
-    prompt: Prompt
-    seed: int
-    size: Size
-    references: tuple[Reference, ...] = ()  # One for each of the prompt's subjects.
-    before: tuple[str, ...] = ()  # The neighbouring scenes, from which the projection takes its window.
-    after: tuple[str, ...] = ()
-    likeness: int = 0  # The levers: see `adjusted`. They do nothing to a picture that is drawn plainly.
-    freedom: int = 0
 
 
 @dataclass(frozen=True)
@@ -184,7 +171,7 @@ class Painter:
         denoised = self._denoise(sampler, batch, texts, settings.steps, own_steps, steering)
         drawings = []
         for row, (request, latent) in enumerate(zip(batch, denoised.latents.split(1), strict=True)):
-            if settings.replay_reference and not request.prompt.scene:
+            if settings.replay_reference and request.is_reference:
                 trajectory = [step[row : row + 1] for step in denoised.trajectory]
                 self._trajectories[request.prompt, request.seed, request.size] = trajectory
             picture = read_picture(denoised.observation, row, request.prompt, latent, self.model.decode(latent))

@@ -13,7 +13,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from storygen.drawing.attention import Observation, Step
-from storygen.drawing.model import Model, Size
+from storygen.drawing.interface import Size
+from storygen.drawing.model import Model
 from storygen.drawing.settings import Settings, adjusted, count_steps
 from storygen.drawing.text import Text, TextEncoder
 from storygen.errors import ModelError

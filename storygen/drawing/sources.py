@@ -1,12 +1,17 @@
 """Where a model's weights come from, and how to tell without loading them whether they changed."""
 
 import hashlib
+import json
+import os
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 SDXL = "stabilityai/stable-diffusion-xl-base-1.0"
 MINI = "mini"
-_SAMPLES, _SAMPLE_BYTES = 64, 4096
+_MODEL_FILES = (".safetensors", ".json", ".txt")
+_hashing = threading.Lock()  # Stories that are planned side by side often share a model.
 
 
 @dataclass(frozen=True)
@@ -21,23 +26,36 @@ class ModelSource:
     def location(self) -> str:
         return str(Path(__file__).parents[1] / "models" / MINI) if self.name == MINI else self.name
 
-    def fingerprint(self) -> list[object]:
-        """The same on every machine that has the same weights, wherever it keeps them."""
-        loras = [[_fingerprint(source), weight] for source, weight in self.loras]
-        return [_fingerprint(self.name), loras, self.prediction]
+    def fingerprint(self) -> str:
+        """The same on every machine that has the same files, wherever it keeps them. A hub id stands for itself."""
+        loras = [[_identify(source), weight] for source, weight in self.loras]
+        return hashlib.sha256(json.dumps([_identify(self.name), loras, self.prediction]).encode()).hexdigest()
 
 
-def _fingerprint(name: str) -> str:
-    """A hub id stands for itself. Local weights are sampled evenly, since hashing 7 GB would take seconds."""
+def _identify(name: str) -> object:
     path = Path(name)
     if not path.is_absolute():
         return name
-    files = [path] if path.is_file() else sorted([*path.glob("*.safetensors"), *path.glob("[!.]*/*.safetensors")])
-    digest = hashlib.sha256()
-    for file in files:
-        size = file.stat().st_size
+    if path.is_file():
+        return _hash(path)
+    files = [path / "model_index.json", *path.glob("[!.]*/[!.]*")]
+    return {file.relative_to(path).as_posix(): _hash(file) for file in sorted(files) if file.suffix in _MODEL_FILES}
+
+
+def _hash(file: Path) -> str:
+    """Hashing 7 GB takes seconds, so the user's cache remembers each hash by the file's size and times."""
+    from platformdirs import user_cache_path
+
+    stat = file.stat()
+    stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} "
+    note = user_cache_path("storygen") / "hashes" / hashlib.sha256(os.fsencode(file.resolve())).hexdigest()
+    with _hashing:
+        with suppress(OSError, ValueError):
+            if (text := note.read_text()).startswith(stamp) and len(text) == len(stamp) + 64:
+                return text.removeprefix(stamp)
         with file.open("rb") as stream:
-            for offset in range(0, size, max(_SAMPLE_BYTES, size // _SAMPLES)):
-                stream.seek(offset)
-                digest.update(stream.read(_SAMPLE_BYTES))
-    return digest.hexdigest()
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_text(stamp + digest)
+    return digest

@@ -1,34 +1,34 @@
-"""The stages in order: plan, draw, assemble. The CLI and the flows both call these. Only drawing imports torch."""
+"""The stages in order: plan, open, draw, assemble. The CLI and the flows both call these.
 
-from storygen.pipeline.assembly import assemble, published
-from storygen.pipeline.draw import draw, draw_candidates
+Drawing and assembly need numpy and more, so `settling` and `assembly` are imported only where they are used.
+"""
+
+from storygen.pipeline.history import History, PictureMissingError
 from storygen.pipeline.job import Job
+from storygen.pipeline.models import LoadedModels
 from storygen.pipeline.planning import plan
-from storygen.pipeline.studio import Studio
-from storygen.pipeline.values import Book, OnProgress, Options, Progress
+from storygen.pipeline.rendering import Current, check_all, finish, is_drawn, render_all, render_job, survey_file
+from storygen.pipeline.starting import open_book, open_part
+from storygen.pipeline.values import Book, OnProgress, Options, Progress, Target
 
 __all__ = [
     "Book",
+    "Current",
+    "History",
     "Job",
+    "LoadedModels",
     "OnProgress",
     "Options",
+    "PictureMissingError",
     "Progress",
-    "Studio",
-    "assemble",
-    "draw",
-    "draw_candidates",
+    "Target",
+    "check_all",
+    "finish",
+    "is_drawn",
+    "open_book",
+    "open_part",
     "plan",
-    "published",
+    "render_all",
     "render_job",
+    "survey_file",
 ]
-
-
-def render_job(job: Job, studio: Studio, progress: OnProgress | None = None) -> Book:
-    """Make one book in this process, doing only what its store lacks."""
-    if job.up_to_date():
-        return published(job)
-    job.start()
-    drawn = draw(job, studio, progress=progress)
-    if progress:
-        progress(Progress(job.name, "assembling", drawn, drawn))
-    return assemble(job, drawn)

@@ -1,69 +1,83 @@
-"""From stored pictures to a published book. No model is loaded."""
-
-from __future__ import annotations
+"""From stored pictures to a published book: judge, fetch, write, publish. Nothing is drawn."""
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from storygen.book import Art, lay_out, write_book
-from storygen.errors import StorygenError
+from storygen.book import write_book
+from storygen.pipeline.fetching import fetch
+from storygen.pipeline.freshness import as_book, write_receipt
+from storygen.pipeline.history import History, PictureMissingError
 from storygen.pipeline.job import Job
+from storygen.pipeline.judging import judge
+from storygen.pipeline.measuring import Measurer
+from storygen.pipeline.models import LoadedModels
+from storygen.pipeline.provenance import make_manifest
 from storygen.pipeline.values import Book
+from storygen.scoring.report import write_report
+from storygen.scoring.report_content import Report
+from storygen.store import Run
+from storygen.store.manifest import Manifest
+from storygen.store.publishing import describe, publish
+from storygen.store.visible import VisibleFiles
 
 
-def published(job: Job, drawn: int = 0) -> Book:
-    """The book that is in the store now."""
-    shelf = job.ledger.shelf
-    if (manifest := shelf.manifest()) is None:
-        raise StorygenError(f"{shelf.location} has not been published. Render its story.")
-    return Book(
-        name=job.name,
-        title=manifest["title"],
-        location=shelf.location,
-        files=(*manifest["files"], "manifest.json"),
-        pages=len(manifest["pages"]),
-        score=manifest["score"],
-        flagged=tuple(manifest["flagged"]),
-        notes=tuple(manifest["notes"]),
-        drawn=drawn,
-    )
-
-
-def assemble(job: Job, drawn: int = 0) -> Book:
-    from storygen.pipeline.gathering import Gathered
-    from storygen.scoring import write_report
-
-    if missing := [*job.missing_references(), *(f"page {page}" for page in job.missing_pages())]:
-        raise StorygenError(f"{job.name} has no picture yet for {', '.join(missing[:10])}. Render it again.")
-    story, shelf, inputs, formats, layout = job.story, job.ledger.shelf, job.inputs(), job.formats, job.layout
-    previous = shelf.manifest()
-    if previous and previous["inputs"] == inputs and not formats >= set(previous["formats"]):
-        formats |= set(previous["formats"])  # They are still true of the story, so they stay.
-        layout = lay_out(job.manuscript, story.template, job.file.read_beside, sorted(formats))
-
-    with tempfile.TemporaryDirectory() as scratch:
+def assemble(history: History, visible: VisibleFiles, models: LoadedModels, run: Run) -> Book:
+    """`history` must have read the whole book, and changed nothing in it since."""
+    job, book = history.job, history.book
+    if missing := [*history.missing_references(), *(f"page {page}" for page in history.missing_pages())]:
+        raise PictureMissingError(f"{job.name} has no picture yet for {', '.join(missing[:10])}. Render it again.")
+    measurer = Measurer(history, models)
+    judgement = judge(history, measurer)
+    with tempfile.TemporaryDirectory(dir=run.scratch) as scratch:
         folder = Path(scratch, "book")
-        gathered = Gathered(job, folder, Path(scratch, "tries"))
-        art = [Art(page.kept.picture, page.kept.masks) if page.kept else None for page in gathered.sheet.pages]
-        references = {one.name: Art(one.kept.picture, one.kept.masks) for one in gathered.sheet.references}
-        notes = write_book(layout, art, references, sorted(formats), folder, job.upscaler)
-        scores = gathered.sheet.scores
-        (folder / "scores.json").write_text(json.dumps(scores, indent=2, ensure_ascii=False) + "\n", "utf-8")
-        write_report(gathered.sheet, folder / "report.html")
-        manifest: dict[str, Any] = {
-            "title": story.title,
-            "inputs": inputs,
-            "formats": sorted(formats),
-            "score": scores["score"],
-            "flagged": scores["flagged"],
-            "notes": notes + gathered.notes(),
-            "model": job.options.model or story.model or job.source.name,
-            "preset": job.preset,
-            "generation": story.generation.model_dump(mode="json", exclude={"preset"}),
-            **gathered.provenance(),
-        }
+        fetched = fetch(history, measurer, judgement.standings, folder, Path(scratch, "spare"))
+        notes = write_book(
+            job.layout,
+            fetched.art,
+            fetched.reference_art,
+            sorted(job.formats),
+            folder,
+            job.upscaler,
+            scratch=Path(scratch),
+        )
+        (folder / "scores.json").write_text(json.dumps(judgement.scores, indent=2, ensure_ascii=False) + "\n", "utf-8")
+        report = Report(job.story.title, fetched.characters, fetched.pages, judgement.scores, _command(job))
+        write_report(report, folder / "report.html")
         files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-        shelf.publish(files, manifest)
-    return published(job, drawn)
+        manifest = make_manifest(job, judgement, notes + judgement.notes, describe(files))
+        set_aside = publish(visible, manifest, files, run)
+    if (history.record.fresh or history.record.rejected) and book.record() == history.record:
+        book.put_record(history.record.changed(fresh=None, rejected=()))
+    history.cache.save()
+    published = as_book(book, write_receipt(history, visible, manifest, tuple(measurer.unmeasured)))
+    events = [f"{path} had been changed, so that version is kept as {new}." for path, new in set_aside.items()]
+    return replace(published, notes=(*events, *_superseded(history.manifest, manifest), *published.notes))
+
+
+def _superseded(old: Manifest | None, new: Manifest) -> list[str]:
+    keys = {one.key for one in new.pages} | {alias for one in new.pages for alias in one.aliases}
+    return [
+        f"The picture that you {'edited' if page.source == 'edited' else 'approved'} for page {page.page} is no longer "
+        "in the book, because its scene, cast or settings changed. Undo that change to get it back."
+        for page in (old.pages if old else ())
+        if page.approved and not keys & {page.key, *page.aliases}
+    ]
+
+
+def _command(job: Job) -> list[str]:
+    """Nothing in it can be taken for an option, whatever the story's or the folder's name."""
+    options, story = job.options, job.file.origin
+    flags = {
+        "--out": options.out if options.out != "books" else None,
+        "--model": options.model,
+        "--preset": options.preset,
+    }
+    given = [
+        word
+        for flag, value in flags.items()
+        if value
+        for word in ([f"{flag}={value}"] if value[0] == "-" else [flag, value])
+    ]
+    return ["storygen", "render", f"./{story}" if story.startswith("-") else story, *given]

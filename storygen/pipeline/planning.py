@@ -1,91 +1,113 @@
-"""From a story file to jobs. Everything that can be found wrong without a model is found here."""
+"""From a story file to jobs. Everything that can be found wrong without a model or a store is found here."""
 
-import hashlib
-import os
-import re
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import replace
 
-from storygen.book import Leaf, Manuscript, lay_out
+from storygen.book import FORMATS, Leaf, Manuscript, lay_out
+from storygen.drawing.interface import Recipe
 from storygen.drawing.settings import PRESETS
-from storygen.drawing.sources import MINI, SDXL, ModelSource
 from storygen.errors import InputError
 from storygen.pictures import open_picture
 from storygen.pipeline.job import Job
-from storygen.pipeline.values import Options
+from storygen.pipeline.values import Options, Target
+from storygen.pipeline.weights import find_model, find_upscaler
+from storygen.records import ReadFile
 from storygen.store import StoryFile
+from storygen.store.base import sha256
+from storygen.store.stories import checksum
 from storygen.story import MAX_BYTES, Story, read_stories
 
-_HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+", re.ASCII)
-_WEIGHTS = (".safetensors", ".ckpt", ".pt", ".pth", ".bin")
+_OVERRIDES = {"negative", "steps", "guidance", "sampler", "single_prompt", "codi"}
 
 
 def plan(file: StoryFile, options: Options) -> list[Job]:
     """One job for each story in the file. Raises InputError with one problem a line."""
     if options.preset not in (None, *PRESETS):
         raise InputError(f"There is no preset {options.preset!r}. Choose {', '.join(PRESETS)}.")
-    return [_job(file, story, options) for story in read_stories(file.read(MAX_BYTES), file.origin, file.name)]
+    data = file.read(MAX_BYTES)
+    stories = read_stories(data, file.origin, file.name)
+    return [_job(file, story, options, {file.file_name: checksum(data)}) for story in stories]
 
 
-def _job(file: StoryFile, story: Story, options: Options) -> Job:
+def with_formats(job: Job, formats: frozenset[str]) -> Job:
+    if formats == job.formats:
+        return job
+    layout = lay_out(job.manuscript, job.story.template, job.file.read_beside, sorted(formats))
+    return replace(job, formats=formats, layout=layout)
+
+
+def _job(file: StoryFile, story: Story, options: Options, sources: dict[str, str]) -> Job:
+    def read(name: str) -> bytes:
+        sources[name] = checksum(data := file.read_beside(name))
+        return data
+
     problems = _check_requests(story, options)
-    source, supplied = _source(file, story, options, problems), _supplied(file, story, problems)
-    manuscript = _manuscript(story)
+    source, upscaler = find_model(file, story, options.model, problems), find_upscaler(file, story, problems)
+    supplied, manuscript = _supplied(read, story, problems), _manuscript(story)
+    formats = _formats(story, options, problems)
     try:
-        layout = lay_out(manuscript, story.template, file.read_beside, ["pdf", *options.formats])
+        layout = lay_out(manuscript, story.template, read, sorted(formats))
     except InputError as error:
         problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems))
-    return Job(file, story, options, source, manuscript, layout, supplied)
+    generation = story.generation
+    overrides = generation.model_dump(include=_OVERRIDES, exclude_defaults=True)
+    recipe = Recipe(source, source.fingerprint(), options.preset or generation.preset, overrides, generation.size)
+    return Job(file, story, options, recipe, upscaler, manuscript, formats, layout, supplied, sources)
 
 
-def _check_requests(story: Story, options: Options) -> list[str]:
-    asked = [*options.redraw, *(page for page, _ in options.keep)]
-    problems = [
-        f"{story.where()}: page {n} is not one that the model draws; the story has {len(story.pages)} pages"
-        for n in asked
-        if not (1 <= n <= len(story.pages) and story.pages[n - 1].drawn)
+def _formats(story: Story, options: Options, problems: list[str]) -> frozenset[str]:
+    choices = ", ".join(FORMATS)
+    problems += [
+        f"{story.where('formats', index)}: there is no format {name!r}; choose from {choices}"
+        for index, name in enumerate(story.formats)
+        if name not in FORMATS
     ]
-    if (options.fresh and asked) or any(asked.count(page) > 1 for page, _ in options.keep):
-        problems.append("Ask for only one of --fresh, --redraw and --keep for each page.")
+    formats = frozenset({"pdf", *options.formats, *(name for name in story.formats if name in FORMATS)})
+    for name in options.drop_formats:
+        if name not in FORMATS:
+            problems.append(f"There is no format {name!r} to drop; choose from {choices}.")
+        elif name in story.formats:
+            problems.append(f"{story.where('formats')}: the story lists {name}; to drop it, delete it here")
+        elif name in formats:
+            problems.append(f"The format {name} cannot be dropped: it is always made, or is also asked for.")
+    return formats
+
+
+def check_targets(story: Story, targets: Iterable[Target]) -> list[str]:
+    problems = []
+    for target in targets:
+        if isinstance(target, str):
+            if target not in story.characters:
+                names = ", ".join(story.characters) or "none"
+                problems.append(f"{story.where()}: {target!r} is neither a page's number nor a character ({names})")
+        elif not (1 <= target <= len(story.pages) and story.pages[target - 1].drawn):
+            pages = len(story.pages)
+            problems.append(
+                f"{story.where()}: page {target} is not one that the model draws; the story has {pages} pages"
+            )
     return problems
 
 
-def _source(file: StoryFile, story: Story, options: Options, problems: list[str]) -> ModelSource:
-    def locate(name: str, folder: Path | None, where: str, *, lora: bool = False) -> str:
-        """A hub id as it is, or a local path made absolute."""
-        path = (folder or Path()) / os.path.expanduser(name)  # noqa: PTH111 - Path.expanduser raises on an unknown ~user.
-        if (folder or Path(name).is_absolute()) and os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a long name.
-            if not (path.suffix == ".safetensors" if lora or path.is_file() else (path / "model_index.json").is_file()):
-                kinds = "a .safetensors file" + ("" if lora else " or a folder with model_index.json")
-                problems.append(f"{where}: {name} is not {kinds}; convert it, since other formats can run code")
-            return str(path.absolute())
-        repo = "/".join(name.split("/")[:2]) if lora and name.endswith(".safetensors") else name
-        if not _HUB_ID.fullmatch(repo) or repo.endswith(_WEIGHTS):
-            hint = "" if lora else "; --model mini is the bundled one"
-            problems.append(f"{where}: {name} is neither a file, a folder nor a hub id such as owner/name{hint}")
-        return name
-
-    name = options.model or story.model or SDXL
-    if name not in (MINI, SDXL):
-        name = locate(name, Path(), "--model") if options.model else locate(name, file.folder, story.where("model"))
-    loras = tuple(
-        (locate(lora.source, file.folder, story.where("generation", "loras", index), lora=True), lora.weight)
-        for index, lora in enumerate(story.generation.loras)
-    )
-    return ModelSource(name, loras, story.generation.prediction)
+def _check_requests(story: Story, options: Options) -> list[str]:
+    kept = [target for target, _ in options.keep]
+    asked = [*options.redraw, *kept, *options.approve]
+    problems = check_targets(story, asked)
+    if (options.fresh and asked) or len(set(kept)) < len(kept) or set(options.redraw) & {*kept, *options.approve}:
+        problems.append("Ask for only one of --fresh, --redraw and --keep or --approve for each page.")
+    return problems
 
 
-def _supplied(file: StoryFile, story: Story, problems: list[str]) -> dict[str, str]:
+def _supplied(read: ReadFile, story: Story, problems: list[str]) -> dict[str, str]:
     named = {story.where("characters", name, "picture"): one.picture for name, one in story.characters.items()}
     named |= {story.where("pages", index, "picture"): page.picture for index, page in enumerate(story.pages)}
     hashes = {}
     for where, name in named.items():
         if name and name not in hashes:
             try:
-                data = file.read_beside(name)
-                open_picture(data, name)
-                hashes[name] = hashlib.sha256(data).hexdigest()
+                open_picture(data := read(name), name)
+                hashes[name] = sha256(data)
             except InputError as error:
                 problems.append(f"{where}: {error}")
     return hashes

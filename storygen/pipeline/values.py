@@ -1,20 +1,39 @@
 """What callers give the pipeline, and what they get back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+Target: TypeAlias = int | str
+"""A page's number, or a character's name for its reference."""
+
+
+def describe(target: Target) -> str:
+    return f"page {target}" if isinstance(target, int) else f"the reference of {target}"
 
 
 @dataclass(frozen=True)
 class Options:
-    """`model` and `preset` replace the story's. `keep` pairs a page number with the stored try to go back to."""
+    """`model` and `preset` replace the story's. `keep` pairs a target with the stored try to go back to."""
 
     out: str = "books"
     model: str | None = None
     preset: str | None = None
-    formats: tuple[str, ...] = ("pdf",)
-    redraw: tuple[int, ...] = ()
-    keep: tuple[tuple[int, int], ...] = ()
+    formats: tuple[str, ...] = ()
+    drop_formats: tuple[str, ...] = ()
+    replace: bool = False
+    redraw: tuple[Target, ...] = ()
+    keep: tuple[tuple[Target, int], ...] = ()
+    approve: tuple[Target, ...] = ()
     fresh: bool = False
+
+    @property
+    def has_requests(self) -> bool:
+        """Whether these options change the book's choices, and so must be applied only once."""
+        return self != self.without_requests()
+
+    def without_requests(self) -> Self:
+        return replace(self, redraw=(), keep=(), approve=(), fresh=False)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,7 @@ from storygen.scoring.checkpoints import ENCODER_TITLES, unavailable
 from storygen.scoring.folder import score_folder, score_table
 from storygen.scoring.gate import Verdict, review, review_reference
 from storygen.scoring.reading import Reading
-from storygen.scoring.report import write_report
 from storygen.scoring.sample import Measurement, Sample, measurement_ids
-from storygen.scoring.sheet import Sheet, SheetCharacter, SheetPage, Try
 from storygen.scoring.summary import book_scores
 
 __all__ = [
@@ -17,10 +15,6 @@ __all__ = [
     "Measurement",
     "Reading",
     "Sample",
-    "Sheet",
-    "SheetCharacter",
-    "SheetPage",
-    "Try",
     "Verdict",
     "book_scores",
     "measurement_ids",
@@ -29,5 +23,4 @@ __all__ = [
     "score_folder",
     "score_table",
     "unavailable",
-    "write_report",
 ]

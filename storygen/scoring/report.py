@@ -3,23 +3,33 @@
 import base64
 import io
 import shlex
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from PIL import Image
 
 from storygen.records import Mask
-from storygen.scoring.sheet import Sheet
+from storygen.scoring.report_content import Report
 from storygen.scoring.summary import metric_lines
 
+TRY_SIDE = 256
+"""The size at which a try that is not in the book is shown."""
 
-def _thumbnail(path: Path, side: int) -> str:
-    with Image.open(path) as image:
+
+def thumbnail(picture: bytes, side: int) -> bytes:
+    with Image.open(io.BytesIO(picture)) as image:
+        if image.format == "JPEG" and max(image.size) <= side:
+            return picture
         image.thumbnail((side, side), Image.Resampling.BICUBIC, reducing_gap=1.0)
         data = io.BytesIO()
         image.convert("RGB").save(data, "JPEG", quality=80)
-    return "data:image/jpeg;base64," + base64.b64encode(data.getvalue()).decode()
+    return data.getvalue()
+
+
+def _thumbnail(path: Path, side: int) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(thumbnail(path.read_bytes(), side)).decode()
 
 
 def _outline(mask: Mask) -> str:
@@ -28,8 +38,8 @@ def _outline(mask: Mask) -> str:
     return "".join(f"M{start} {row}H{end}v1H{start}z" for row, start, _, end in edges)
 
 
-def write_report(sheet: Sheet, path: Path) -> None:
-    """The same sheet and pictures always give the same bytes."""
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("storygen.scoring", "web"),
         autoescape=True,
@@ -38,11 +48,17 @@ def write_report(sheet: Sheet, path: Path) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(thumbnail=_thumbnail, outline=_outline)
-    html = environment.get_template("report.html").render(
-        sheet=sheet,
-        command=shlex.join(sheet.command),
-        metrics=metric_lines(sheet.scores),
-        rows={row["page"]: row for row in sheet.scores["pages"]},
-        colours={character.name: index % 5 for index, character in enumerate(sheet.references)},
+    return environment.get_template("report.html")
+
+
+def write_report(report: Report, path: Path) -> None:
+    """The same report and pictures always give the same bytes."""
+    html = _template().render(
+        report=report,
+        try_side=TRY_SIDE,
+        command=shlex.join(report.command),
+        metrics=metric_lines(report.scores),
+        rows={row["page"]: row for row in report.scores["pages"]},
+        colours={character.name: index % 5 for index, character in enumerate(report.references)},
     )
     path.write_bytes(html.encode())

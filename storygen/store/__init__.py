@@ -1,14 +1,19 @@
 """Where stories come from and books go: a folder or an S3 bucket behind one interface."""
 
+from .activity import Run, using
 from .base import Store
-from .library import BookEntry, download, link, list_books
-from .shelf import Shelf
+from .book_store import BookStore
+from .cleanup import Freed, prune, remove
+from .library import BookEntry, Location, download, link, list_books
 from .stories import StoryFile, find_stories, name_clashes, stories_at
 from .urls import is_absolute, open_store
 
 __all__ = [
     "BookEntry",
-    "Shelf",
+    "BookStore",
+    "Freed",
+    "Location",
+    "Run",
     "Store",
     "StoryFile",
     "download",
@@ -18,5 +23,8 @@ __all__ = [
     "list_books",
     "name_clashes",
     "open_store",
+    "prune",
+    "remove",
     "stories_at",
+    "using",
 ]

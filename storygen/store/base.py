@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..errors import StoreError
 
-SCRATCH = ".storygen-tmp-"
-"""Starts the name of a file that is still being written, or is only a probe."""
+WORK = ".storygen"
+"""The folder for storygen's own files, both at the top of a store and in each book."""
 
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
 
@@ -18,6 +18,7 @@ _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
 class Entry(NamedTuple):
     size: int
     modified: float
+    tag: str  # Changes whenever the bytes do. In a bucket it is the ETag, which is most often their MD5.
 
 
 def sha256(data: bytes) -> str:
@@ -46,16 +47,16 @@ class Store(ABC):
     url: str
 
     @abstractmethod
-    def put(self, key: str, data: bytes) -> None:
-        """Write atomically: a reader gets the old bytes or the new, never a part."""
+    def put(self, key: str, data: bytes) -> str:
+        """Write atomically: a reader gets the old bytes or the new, never a part. Returns the new entry's tag."""
 
     @abstractmethod
-    def create(self, key: str, data: bytes) -> None:
-        """Write atomically, unless the key exists."""
+    def create(self, key: str, data: bytes) -> bool:
+        """Write atomically, unless the key exists. Returns whether it wrote."""
 
     @abstractmethod
-    def copy(self, source: str, key: str, digest: str) -> None:
-        """Copy within the store, atomically. `digest` is the SHA-256 of the source."""
+    def copy(self, source: str, key: str, digest: str) -> str | None:
+        """Copy atomically, given the source's SHA-256. Returns the copy's tag, or None if the source is lost."""
 
     @abstractmethod
     def get(self, key: str, limit: int = -1) -> bytes | None:
@@ -70,8 +71,8 @@ class Store(ABC):
         """Everything below a folder, by path relative to it."""
 
     @abstractmethod
-    def children(self, folder: str = "") -> set[str]:
-        """The names directly in a folder. Those of sub-folders end in a slash."""
+    def children(self, folder: str = "") -> dict[str, str]:
+        """The names directly in a folder, each with its ETag in a bucket. Those of sub-folders end in a slash."""
 
     @abstractmethod
     def delete(self, key: str) -> None:
@@ -85,9 +86,13 @@ class Store(ABC):
     def locate(self, key: str) -> str:
         """The key's path or s3:// URL, for people to read."""
 
+    @abstractmethod
+    def tidy(self, folder: str, before: float) -> None:
+        """Below a folder, delete what writes that were killed before this time left behind, and empty folders."""
+
     def check(self) -> None:
         """Prove that the store can be written, read and tidied."""
-        probe = f"{SCRATCH}{uuid.uuid4().hex}"
+        probe = f"{WORK}/runs/probe-{uuid.uuid4().hex}"
         self.list(probe)  # First, because a write to a mistyped bucket makes SeaweedFS create it.
         self.put(probe, b"storygen")
         try:

@@ -19,6 +19,10 @@ def _headers(key: str, digest: str) -> dict[str, Any]:
     return {"ContentType": mimetypes.guess_type(key)[0] or "application/octet-stream", "Metadata": {"sha256": digest}}
 
 
+def _tag(answer: dict[str, Any]) -> str:
+    return str(answer.get("ETag", "")).strip('"')
+
+
 class BucketStore(Store):
     def __init__(self, bucket: str, prefix: str) -> None:
         self.url = f"s3://{bucket}/{prefix}".rstrip("/")
@@ -33,29 +37,38 @@ class BucketStore(Store):
         md5 = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
         return {**self._object(key), **_headers(key, sha256(data)), "Body": data, "ContentMD5": md5}
 
-    def put(self, key: str, data: bytes) -> None:
+    def put(self, key: str, data: bytes) -> str:
         upload = self._upload(key, data)
-        self._connection.call(f"write to {self.url}", lambda client: client.put_object(**upload))
+        return _tag(self._connection.call(f"write to {self.url}", lambda client: client.put_object(**upload)))
 
-    def create(self, key: str, data: bytes) -> None:
-        def request(client: Any) -> None:
+    def create(self, key: str, data: bytes) -> bool:
+        def request(client: Any) -> bool:
             try:
                 client.put_object(**self._upload(key, data), IfNoneMatch="*")
             except ClientError as error:
                 if status(error) == 501:  # The server has no conditional writes.
                     client.put_object(**self._upload(key, data))
-                elif status(error) != 412:
+                elif status(error) == 412:
+                    return False
+                else:
                     raise
+            return True
 
         # Looking first leaves only a brief race on servers that ignore or refuse the condition.
-        if self.get(key) is None:
-            self._connection.call(f"write to {self.url}", request)
+        return self.get(key) is None and self._connection.call(f"write to {self.url}", request)
 
-    def copy(self, source: str, key: str, digest: str) -> None:
+    def copy(self, source: str, key: str, digest: str) -> str | None:
         copy = {**self._object(key), **_headers(key, digest), "CopySource": self._object(source)}
-        self._connection.call(
-            f"write {self.locate(key)}", lambda client: client.copy_object(**copy, MetadataDirective="REPLACE")
-        )
+
+        def request(client: Any) -> str | None:
+            try:
+                return _tag(client.copy_object(**copy, MetadataDirective="REPLACE")["CopyObjectResult"])
+            except ClientError as error:
+                if code(error) in ("NoSuchKey", "InvalidArgument"):  # SeaweedFS calls a missing source invalid.
+                    return None
+                raise
+
+        return self._connection.call(f"write {self.locate(key)}", request)
 
     def get(self, key: str, limit: int = -1) -> bytes | None:
         def request(client: Any) -> bytes | None:
@@ -99,13 +112,16 @@ class BucketStore(Store):
 
     def list(self, folder: str) -> dict[str, Entry]:
         return {
-            path: Entry(item["Size"], item["LastModified"].timestamp())
+            path: Entry(item["Size"], item["LastModified"].timestamp(), _tag(item))
             for path, item in self._listing(folder).items()
             if path and not path.endswith("/")  # Consoles make empty objects that stand for folders.
         }
 
-    def children(self, folder: str = "") -> set[str]:
-        return set(self._listing(folder, Delimiter="/")) - {""}
+    def children(self, folder: str = "") -> dict[str, str]:
+        return {name: _tag(item) for name, item in self._listing(folder, Delimiter="/").items() if name}
+
+    def tidy(self, folder: str, before: float) -> None:
+        """A bucket has no folders, and keeps nothing of an upload that was cut short."""
 
     def delete(self, key: str) -> None:
         target = self._object(key)

@@ -7,10 +7,12 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 from ..errors import StoreError
-from .base import SCRATCH, Entry, Store, checked, sha256
+from .base import Entry, Store, checked, sha256
 
+_PARTIAL = ".storygen-tmp-"  # Starts the name of a file that is still being written.
 _FULL = "Free some space and run again: the pictures stored so far are kept."
 _ADVICE = {
     errno.ENOSPC: _FULL,
@@ -20,6 +22,7 @@ _ADVICE = {
     errno.ENAMETOOLONG: "Use a shorter name.",
 }
 _ADVICE[errno.ENOTDIR] = _ADVICE[errno.EEXIST]
+T = TypeVar("T")
 _ABSENT = (FileNotFoundError, NotADirectoryError)
 
 
@@ -33,12 +36,36 @@ def explained(verb: str, path: Path) -> Iterator[None]:
         raise StoreError(f"Cannot {verb} {path}: {error.strerror or error}. {advice}") from error
 
 
-def _rename_if_absent(scratch: Path, path: Path) -> None:
+def _new_file(path: Path) -> BinaryIO:
+    for _ in range(3):
+        with suppress(FileNotFoundError):  # Another run may tidy an empty folder away between these two lines.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            return path.open("xb")
+    return path.open("xb")
+
+
+def _rename_if_absent(scratch: Path, path: Path) -> bool:
     try:
         path.hardlink_to(scratch)
     except OSError:  # The path exists, or the disk has no hard links, like exFAT and some network drives.
-        if not path.exists():
-            scratch.replace(path)
+        if path.exists():
+            return False
+        scratch.replace(path)
+    return True
+
+
+def _rename(scratch: Path, path: Path) -> str:
+    written = scratch.stat()
+    scratch.replace(path)
+    with suppress(*_ABSENT):
+        if (now := path.stat()).st_ino == written.st_ino:  # Otherwise another writer has replaced it already.
+            return _tag(now)
+    return ""
+
+
+def _tag(stat: os.stat_result) -> str:
+    """The change time is in it because a program can set the modification time back."""
+    return f"{stat.st_size:x}-{stat.st_mtime_ns:x}-{stat.st_ctime_ns:x}-{stat.st_ino:x}"
 
 
 class FolderStore(Store):
@@ -52,31 +79,29 @@ class FolderStore(Store):
             raise StoreError(f"{key!r} would lie outside {self.url}. Rename it.")
         return path
 
-    def _write(self, key: str, data: bytes, finish: Callable[[Path, Path], object]) -> None:
+    def _write(self, key: str, data: bytes, finish: Callable[[Path, Path], T]) -> T:
         path = self._path(key)
-        scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex}")
-        with explained("write", path if not path.name.startswith(SCRATCH) else path.parent):
-            path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = path.with_name(f"{_PARTIAL}{uuid.uuid4().hex}")
+        with explained("write", path):
             try:
-                with scratch.open("xb") as file:
+                with _new_file(scratch) as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
-                finish(scratch, path)
+                return finish(scratch, path)
             finally:
-                scratch.unlink(missing_ok=True)
+                with suppress(*_ABSENT):
+                    scratch.unlink()
 
-    def put(self, key: str, data: bytes) -> None:
-        self._write(key, data, Path.replace)
+    def put(self, key: str, data: bytes) -> str:
+        return self._write(key, data, _rename)
 
-    def create(self, key: str, data: bytes) -> None:
-        self._write(key, data, _rename_if_absent)
+    def create(self, key: str, data: bytes) -> bool:
+        return self._write(key, data, _rename_if_absent)
 
-    def copy(self, source: str, key: str, digest: str) -> None:
+    def copy(self, source: str, key: str, digest: str) -> str | None:
         data = self.get(source)
-        if data is None or sha256(data) != digest:
-            raise StoreError(f"{self.locate(source)} is missing or damaged. Render the book again.")
-        self.put(key, data)
+        return None if data is None or sha256(data) != digest else self.put(key, data)
 
     def get(self, key: str, limit: int = -1) -> bytes | None:
         path = self._path(key)
@@ -94,18 +119,27 @@ class FolderStore(Store):
         root, entries = self._path(folder), {}
         with explained("list", root):
             for parent, _, names in os.walk(root):
-                for path in (Path(parent, name) for name in names if not name.startswith(SCRATCH)):
+                inside = Path(parent).relative_to(root)
+                for name in (name for name in names if not name.startswith(_PARTIAL)):
                     with suppress(*_ABSENT):  # Another run may delete it meanwhile.
-                        stat = path.stat()
-                        entries[path.relative_to(root).as_posix()] = Entry(stat.st_size, stat.st_mtime)
+                        stat = Path(parent, name).stat()
+                        entries[(inside / name).as_posix()] = Entry(stat.st_size, stat.st_mtime, _tag(stat))
         return entries
 
-    def children(self, folder: str = "") -> set[str]:
+    def children(self, folder: str = "") -> dict[str, str]:
         root = self._path(folder) if folder else self._root
         with explained("list", root):
             if not root.is_dir():
                 raise StoreError(f"There is no folder {root}. Check the path.")
-            return {path.name + "/" * path.is_dir() for path in root.iterdir()}
+            return {path.name + "/" * path.is_dir(): "" for path in root.iterdir()}
+
+    def tidy(self, folder: str, before: float) -> None:
+        for parent, _, names in os.walk(self._path(folder), topdown=False):
+            with suppress(OSError):
+                for path in (Path(parent, name) for name in names if name.startswith(_PARTIAL)):
+                    if path.stat().st_mtime <= before:
+                        path.unlink()
+                Path(parent).rmdir()
 
     def delete(self, key: str) -> None:
         path = self._path(key)

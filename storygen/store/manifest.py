@@ -1,69 +1,104 @@
-"""A book's manifest: the one file that says which bytes make up the book."""
+"""A book's manifest: the one file that says which bytes make up the book, and how each picture was made."""
 
 import json
-import re
-from typing import Any, TypeAlias
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
 
 from ..errors import StoreError
-from .base import Store, folded, is_key
+from .base import WORK, Store, folded, is_key
+from .tries import Source
+from .versioned import Key, Part, Record, Sha256
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-WORK = ".storygen"
-
-Json: TypeAlias = dict[str, Any]
 
 
-def encode(value: Json) -> bytes:
-    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
+def _book_file(path: str) -> str:
+    if not is_key(path) or ":" in path[:2] or folded(path.split("/")[0]) in (WORK, MANIFEST):
+        raise ValueError(f"{path!r} is outside the book, or one of the store's own files")
+    return path
 
 
-def decode(data: bytes) -> Json | None:
-    """The JSON object in these bytes, or None if they hold anything else."""
-    try:
-        value = json.loads(data)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+class File(Part):
+    sha256: Sha256
+    size: int
 
 
-def is_book_file(path: str) -> bool:
-    """Whether a manifest may name this path: inside the book, and not one of the store's own files."""
-    return is_key(path) and ":" not in path[:2] and folded(path.split("/")[0]) not in (WORK, MANIFEST)
+Files = dict[Annotated[str, AfterValidator(_book_file)], File]
 
 
-def is_file_table(files: object) -> bool:
-    return isinstance(files, dict) and all(
-        is_book_file(path)
-        and isinstance(file, dict)
-        and isinstance(file.get("size"), int)
-        and re.fullmatch("[0-9a-f]{64}", str(file.get("sha256")))
-        for path, file in files.items()
-    )
+class Provenance(Part):
+    """Enough about a published picture to keep it, should the book's other records be deleted."""
+
+    supplied: str | None = None
+    prompt: str = ""
+    seed: int | None = None
+    number: int = Field(1, alias="try")
+    sha256: Sha256 | None = None
+    source: Source = "drawn"
+    picked: bool = False
+    approved: bool = False
+    context: tuple[str, ...] = ()
+    settings: dict[str, Any] = Field(default_factory=dict)
+    key: Key | None = None  # None for a page that the model does not draw.
+    aliases: tuple[str, ...] = ()
+    subject: str | None = None
+    masks: tuple[str, ...] = ()
 
 
-def read_manifest(store: Store, name: str) -> Json | None:
+class PageProvenance(Provenance):
+    page: int = 0
+    cast: tuple[str, ...] = ()
+
+
+def page_path(number: int) -> str:
+    return f"pictures/{number:03}.png"
+
+
+def reference_path(name: str) -> str:
+    return f"characters/{name}.png"
+
+
+def is_picture_path(path: str) -> bool:
+    return path.startswith(("pictures/", "characters/"))
+
+
+class Manifest(Record):
+    """Also reads version 1, whose keys are a subset of these."""
+
+    title: str = ""
+    formats: tuple[str, ...] = ("pdf",)
+    story_formats: tuple[str, ...] = ()  # Those that the story listed.
+    score: float | None = None
+    flagged: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
+    model: str = ""
+    preset: str = ""
+    generation: dict[str, Any] = Field(default_factory=dict)
+    settings: dict[str, Any] | None = None  # Those that every drawn picture shares.
+    characters: dict[str, Provenance] = Field(default_factory=dict)
+    pages: tuple[PageProvenance, ...] = ()
+    files: Files
+
+    def encode(self) -> bytes:
+        value = {"format_version": self.format_version, **self.model_dump(exclude_unset=True)}
+        return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
+
+    def slots(self) -> dict[str, Provenance]:
+        """The references and drawn pages, by path. One that is left out of the book has no entry in `files`."""
+        found: dict[str, Provenance] = {reference_path(name): one for name, one in self.characters.items()}
+        found |= {page_path(page.page): page for page in self.pages}
+        return {path: one for path, one in found.items() if one.key}
+
+
+def read_manifest(store: Store, name: str) -> Manifest | None:
     """The book's manifest, with its paths and hashes checked for form. None if it has none."""
     key = f"{name}/{MANIFEST}"
     if (data := store.get(key)) is None:
         return None
-    manifest = decode(data) or {}
-    version = manifest.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise StoreError(
-            f"{store.locate(key)} has format version {version}, and this storygen reads {FORMAT_VERSION}. "
-            "Upgrade storygen."
-        )
-    if version != FORMAT_VERSION or not is_file_table(manifest.get("files")):
+    if (manifest := Manifest.parse(data, store.locate(key))) is None:
         raise StoreError(
             f"{store.locate(key)} is damaged, names a file outside the book, or is not storygen's. "
             "Move it away and render again: stored pictures are kept."
         )
     return manifest
-
-
-def remove_leftovers(store: Store, name: str, old: Json, new: Json) -> None:
-    """Delete the files that the table `old` has and `new` lacks, except any that a person has since changed."""
-    for path in old.keys() - new.keys():
-        if store.digest(f"{name}/{path}") == old[path]["sha256"]:
-            store.delete(f"{name}/{path}")

@@ -1,10 +1,12 @@
 """Finding story files in folders and buckets, and reading the files that they name."""
 
+import hashlib
 import os
 import posixpath
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..errors import InputError
@@ -15,6 +17,25 @@ BESIDE_LIMIT = 64 * 2**20
 """The most bytes in a picture, template or font that a story names."""
 
 
+def checksum(data: bytes) -> str:
+    """Notices that a story's file changed. It is MD5 because a bucket's listing gives that for every file at once."""
+    return hashlib.md5(data, usedforsecurity=False).hexdigest()
+
+
+class _Listings:
+    """The ETags in a bucket's folders. Stories that were found together share one, so each folder is listed once."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, dict[str, str]] = {}
+        self._lock = threading.Lock()
+
+    def of(self, url: str) -> dict[str, str]:
+        with self._lock:
+            if url not in self._folders:
+                self._folders[url] = open_store(url).children()
+            return self._folders[url]
+
+
 @dataclass(frozen=True)
 class StoryFile:
     """`url` is absolute, and `origin` is as the user typed it. A confined story reads only in its own folder."""
@@ -22,6 +43,7 @@ class StoryFile:
     url: str
     origin: str
     confined: bool = False
+    listings: _Listings | None = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -31,8 +53,23 @@ class StoryFile:
     def folder(self) -> Path | None:
         return None if self.url.startswith("s3://") else Path(self.url).parent
 
+    @property
+    def file_name(self) -> str:
+        return Path(self.url).name
+
     def read(self, limit: int) -> bytes:
-        return self._read(Path(self.url).name, self.origin, limit)
+        return self._read(self.file_name, self.origin, limit)
+
+    def is_unchanged(self, relative: str, expected: str) -> bool:
+        """Whether the story's own file, or one that it names, is still there and has this `checksum`."""
+        if self.listings and is_key(relative):
+            folder, _, name = f"{self.url.rpartition('/')[0]}/{relative}".rpartition("/")
+            if self.listings.of(folder).get(name) == expected:
+                return True
+        try:
+            return checksum(self.read_beside(relative)) == expected
+        except InputError:
+            return False
 
     def read_beside(self, relative: str) -> bytes:
         """A file that the story names, of at most 64 MiB. Either slash separates folders."""
@@ -97,8 +134,9 @@ def _bucket_stories(location: str, bucket: str, path: str) -> list[StoryFile]:
     url = f"s3://{bucket}/{path}".rstrip("/")
     if path.lower().endswith((".yaml", ".yml")) and not location.endswith("/"):
         return [StoryFile(url, location, True)]
-    names = sorted(name for name in open_store(url).children() if not name.endswith("/") and _is_story(name))
-    return [StoryFile(f"{url}/{name}", f"{url}/{name}", True) for name in names]
+    listings = _Listings()
+    names = sorted(name for name in listings.of(url) if not name.endswith("/") and _is_story(name))
+    return [StoryFile(f"{url}/{name}", f"{url}/{name}", True, listings) for name in names]
 
 
 def stories_at(location: str, *, confine: bool = False) -> list[StoryFile]:

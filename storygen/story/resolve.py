@@ -39,8 +39,8 @@ def resolve(data: dict[str, Any], name: str, source: Source) -> Story:
     seen = {member for page in pages for member in (*page.cast, *(speaker for speaker, _ in page.lines))}
     for unused in (member for member in story.characters if member not in seen):
         resolver.notice(("characters", unused), f"{unused} is on no page; name them in a scene or add them to a cast")
-    story = story.model_copy(update={"characters": resolver.characters, "pages": pages})
-    return story.placed(name, source, tuple(resolver.notices))
+    resolved = story.model_copy(update={"characters": resolver.characters, "pages": pages})
+    return resolved.placed(name, source, tuple(resolver.notices), story)
 
 
 def check_distinct(names: Iterable[str], parent: KeyPath, source: Source) -> None:

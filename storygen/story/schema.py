@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
 from storygen.story.limits import MAX_CHARACTERS, MAX_LIST, MAX_PAGES
 from storygen.story.source import Source
@@ -104,6 +104,9 @@ class Generation(Section):
         default=None, description="What the model predicts, for a checkpoint that does not say"
     )
     codi: bool = Field(default=True, description="false draws pages without holding the characters' looks")
+    likeness: int = Field(
+        default=0, ge=-2, le=2, description="Higher holds the characters' looks more closely; lower frees their poses"
+    )
     size: Size | None = Field(default=None, description="Width and height of each picture in pixels, such as 1216x832")
     loras: Annotated[
         tuple[Annotated[Lora, BeforeValidator(_lora, json_schema_input_type=Lora | str)], ...],
@@ -133,6 +136,11 @@ class Story(Section):
         BeforeValidator(listed, json_schema_input_type=list[str] | str),
     ] = Field(default=(), description="Font files for letters that the template's fonts lack")
     upscaler: Location | None = Field(default=None, description="A Swin2SR model's hub id or folder, for print")
+    formats: Annotated[
+        tuple[Annotated[Filled, AfterValidator(str.lower)], ...],
+        Field(max_length=MAX_LIST),
+        BeforeValidator(_names, json_schema_input_type=list[str] | str),
+    ] = Field(default=(), description="Formats to make besides pdf: print, print-lulu, cbz, epub, png")
     characters: dict[Name, Character] = Field(default_factory=dict, max_length=MAX_CHARACTERS)
     pages: tuple[Page, ...] = Field(min_length=1, max_length=MAX_PAGES)
     generation: Generation = Field(default_factory=Generation)
@@ -140,6 +148,7 @@ class Story(Section):
     _name: str = PrivateAttr("story")
     _notices: tuple[str, ...] = PrivateAttr(())
     _source: Source = PrivateAttr(default_factory=Source)
+    _typed: "Story | None" = PrivateAttr(None)
 
     @property
     def name(self) -> str:
@@ -151,14 +160,19 @@ class Story(Section):
         """Choices made for the author that they may want to overrule, each as `origin:line:col: words`."""
         return self._notices
 
+    @property
+    def typed(self) -> "Story":
+        """The story as its author wrote it, before any noun or cast was inferred."""
+        return self._typed or self
+
     def where(self, *path: str | int) -> str:
         """`origin:line:col` of a value, such as ("pages", 0, "text") for the first page, or of its nearest parent."""
         return self._source.where(path)
 
-    def placed(self, name: str, source: Source, notices: tuple[str, ...]) -> Self:
+    def placed(self, name: str, source: Source, notices: tuple[str, ...], typed: "Story") -> Self:
         """This story with its name, and with the file it came from."""
         story = self.model_copy()
-        story._name, story._source, story._notices = name, source, notices
+        story._name, story._source, story._notices, story._typed = name, source, notices, typed
         return story
 
 

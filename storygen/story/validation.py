@@ -30,6 +30,7 @@ _SYNONYMS = {
     "description": "look", "appearance": "look", "image": "picture", "reference": "picture", "characters": "cast",
     "character": "cast", "panels": "pages", "scenes": "pages", "name": "title", "lang": "language", "cfg": "guidance",
     "negative_prompt": "negative", "scheduler": "sampler", "retries": "redraws", "path": "source",
+    "format": "formats",
 }  # fmt: skip
 _EXAMPLES = {
     "title": "title: Pip and the Moon",

@@ -153,3 +153,7 @@ def test_temporary_files_are_made_only_in_scratch_and_are_removed(monkeypatch, t
     assert seen == ["book.pdf"]
     assert (tmp_path / "out" / "print.pdf").exists()
     assert list(scratch.iterdir()) == []
+
+
+def test_the_screen_pdf_opens_as_a_cover_and_then_pairs_of_pages(made):
+    assert b"/PageLayout /TwoPageRight" in (made[0] / "book.pdf").read_bytes()

@@ -1,4 +1,4 @@
-from storygen.drawing.identity import Reference
+from storygen.drawing.interface import Reference
 from storygen.drawing.painter import Request
 from storygen.records import Prompt, Subject
 

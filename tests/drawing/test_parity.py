@@ -12,7 +12,7 @@ from diffusers import DDIMScheduler, EulerAncestralDiscreteScheduler, EulerDiscr
 from safetensors.torch import load_file
 
 from storygen.drawing import painter as painter_module
-from storygen.drawing.identity import Reference
+from storygen.drawing.interface import Reference
 from storygen.drawing.painter import Painter, Request
 from storygen.drawing.sources import ModelSource
 from storygen.drawing.transport import most_salient

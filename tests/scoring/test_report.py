@@ -5,7 +5,9 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from storygen.scoring import Sheet, SheetCharacter, SheetPage, Try, Verdict, book_scores, write_report
+from storygen.scoring import Verdict, book_scores
+from storygen.scoring.report import write_report
+from storygen.scoring.report_content import Report, ReportCharacter, ReportPage, ShownPicture
 from tests.scoring.pictures import page, picture
 
 NAME = '<b onclick="x">R&D</b>'
@@ -31,15 +33,15 @@ def sheet(tmp_path, colours_only):
     drawn, path = picture(names=[NAME]), tmp_path / "picture.png"
     drawn.image.save(path)
     reading, good, bad = page(colours_only, drawn), Verdict(0.9), Verdict(0.2, (f"{NAME} is missing",))
-    first, second = Try(path, 1, 0, drawn.masks, good), Try(path, 2, 12, drawn.masks, bad)
+    first, second = ShownPicture(path, 1, 0, drawn.masks, good), ShownPicture(path, 2, 12, drawn.masks, bad)
     pages = [
-        SheetPage(1, TEXT, TEXT, first),
-        SheetPage(2, "", "Only words.", None),
-        SheetPage(3, "waving", "", second, [first]),
-        SheetPage(4, "", "", Try(path)),
+        ReportPage(1, TEXT, TEXT, first),
+        ReportPage(2, "", "Only words.", None),
+        ReportPage(3, "waving", "", second, [first]),
+        ReportPage(4, "", "", ShownPicture(path)),
     ]
     scores = book_scores({1: (reading, good), 3: (reading, bad)}, {NAME: reading})
-    return Sheet(TEXT, [SheetCharacter(NAME, TEXT, first)], pages, scores, COMMAND)
+    return Report(TEXT, [ReportCharacter(NAME, TEXT, first)], pages, scores, COMMAND)
 
 
 def written(sheet, folder):
@@ -78,5 +80,5 @@ def test_the_overlay_is_the_mask(sheet, tmp_path):
 
 
 def test_a_book_with_nothing_drawn(tmp_path):
-    sheet = Sheet("Words", [], [SheetPage(1, "", "Only words.", None)], book_scores({}, {}), COMMAND)
+    sheet = Report("Words", [], [ReportPage(1, "", "Only words.", None)], book_scores({}, {}), COMMAND)
     assert "No page was drawn" in written(sheet, tmp_path)

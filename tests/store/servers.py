@@ -95,6 +95,11 @@ def point_at(monkeypatch, port):
         monkeypatch.setenv(name, value)
 
 
+def new_prefix(monkeypatch, port):
+    point_at(monkeypatch, port)
+    return f"s3://books/{uuid.uuid4().hex}/my shelf"
+
+
 def client():
     assert os.environ["AWS_ENDPOINT_URL"].startswith("http://127.0.0.1:")
     return boto3.Session().client("s3")

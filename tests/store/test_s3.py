@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 
 from storygen.errors import StoreError
-from storygen.store import Shelf, connection, link, open_store
+from storygen.store import BookStore, connection, link, open_store
 from tests.store import servers
 
 
@@ -105,7 +105,7 @@ def test_a_long_outage_ends_with_a_clear_error(relay, monkeypatch):
 
 
 def test_a_link_opens_a_private_book(bucket, publish):
-    publish(Shelf(open_store(bucket), 'Zoë\'s "day"'), {"book.pdf": b"%PDF"})
+    publish(BookStore(open_store(bucket), 'Zoë\'s "day"'), {"book.pdf": b"%PDF"})
     address = link('Zoë\'s "day"', bucket)
     with urllib.request.urlopen(address) as answer:
         assert (answer.read(), answer.headers["Content-Type"]) == (b"%PDF", "application/pdf")

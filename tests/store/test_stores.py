@@ -26,10 +26,19 @@ def test_round_trip(url):
     assert (store.get("a/c/d"), store.get("a/b", 2), store.get("ab/empty", 2)) == (b"hello", b"he", b"")
     assert store.digest("a/c/d") == sha256(b"hello")
     assert {path: entry.size for path, entry in store.list("a").items()} == {"b": 5, "c/d": 5}
-    assert (store.children(), store.children("a")) == ({"a/", "ab/"}, {"b", "c/"})
+    assert (set(store.children()) - {".storygen/"}, set(store.children("a"))) == ({"a/", "ab/"}, {"b", "c/"})
     store.delete("a/b")
     store.delete("a/b")
     assert list(store.list("a")) == ["c/d"]
+
+
+def test_a_write_gives_the_tag_that_a_listing_shows(url):
+    store = open_store(url)
+    old, tag = store.put("a/b", b"old"), store.put("a/b", b"new")
+    copied = store.copy("a/b", "a/c", sha256(b"new"))
+    assert {path: entry.tag for path, entry in store.list("a").items()} == {"b": tag, "c": copied}
+    assert old != tag
+    assert store.copy("a/absent", "a/d", sha256(b"new")) is None
 
 
 def test_more_than_a_thousand_objects_are_listed(url):
@@ -37,7 +46,7 @@ def test_more_than_a_thousand_objects_are_listed(url):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda path: store.put(f"many/{path}", b""), paths))
     assert set(store.list("many")) == paths
-    assert store.children("many") == {path[:-1] for path in paths}
+    assert set(store.children("many")) == {path[:-1] for path in paths}
 
 
 @pytest.mark.parametrize("key", ["../x", "a/../../x", "/x", "a//x", "..\\x", "", "a\0"])

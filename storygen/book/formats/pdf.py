@@ -94,7 +94,7 @@ def write_screen_pdf(
     """The book as it opens: the cover alone, then pairs of pages, with an outline."""
     with open_pdf(path, manuscript, encoder, scratch) as pdf:
         canvas = pdf.canvas
-        canvas.setCatalogEntry("PageLayout", "/TwoPageRight")
+        canvas.open_in_pairs()
         canvas.setViewerPreference("DisplayDocTitle", "true")
         canvas.setViewerPreference("Direction", "R2L" if manuscript.right_to_left else "L2R")
         for number, page in enumerate(pages):

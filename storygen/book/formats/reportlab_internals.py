@@ -35,6 +35,10 @@ class BookCanvas(Canvas):  # type: ignore[misc]
     def _make_preamble(self) -> None:
         self._preamble = ""
 
+    def open_in_pairs(self) -> None:
+        """The public `setCatalogEntry` would write this name as a string, which viewers pass over."""
+        self._doc.Catalog.setPageLayout("TwoPageRight")
+
     def add_jpeg(self, name: str, data: bytes, size: tuple[int, int]) -> None:
         """Store an RGB JPEG, which `doForm(name)` then draws into the unit square."""
         self._doc.addForm(name, _SpooledJpeg(data, size, self._spool, self._out))

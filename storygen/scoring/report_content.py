@@ -1,4 +1,4 @@
-"""What the review sheet shows."""
+"""What report.html shows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from storygen.scoring.gate import Verdict
 
 
 @dataclass(frozen=True)
-class Try:
+class ShownPicture:
     """One picture. The author's own has only a path."""
 
     picture: Path
@@ -22,28 +22,29 @@ class Try:
 
 
 @dataclass(frozen=True)
-class SheetCharacter:
+class ReportCharacter:
     name: str
     look: str
-    kept: Try
+    kept: ShownPicture | None
+    """None if it is left out of the book."""
 
 
 @dataclass(frozen=True)
-class SheetPage:
+class ReportPage:
     number: int
     scene: str
     text: str
-    kept: Try | None
-    """None for a page with only text."""
-    others: Sequence[Try] = ()
+    kept: ShownPicture | None
+    """None for a page with only text, or whose picture is left out of the book."""
+    others: Sequence[ShownPicture] = ()
     """Rejected and earlier tries."""
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Report:
     title: str
-    references: Sequence[SheetCharacter]
-    pages: Sequence[SheetPage]
+    references: Sequence[ReportCharacter]
+    pages: Sequence[ReportPage]
     scores: Mapping[str, Any]
     """From `book_scores`."""
     command: Sequence[str]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from pydantic import BaseModel
 
@@ -14,7 +15,7 @@ class Piece(BaseModel):
     fingerprint: str
     pages: list[int]
     follows: bool = False
-    """Whether this piece must wait until another has stored the book's references."""
+    """Whether this piece must wait until another has stored the book's references and its opening."""
 
 
 @dataclass(frozen=True)
@@ -25,21 +26,24 @@ class Need:
     references: int
     model: Hashable
     divisible: bool
+    opening: frozenset[int] = frozenset()  # The missing pages that must be drawn before the others.
 
 
 def _split(need: Need, size: int) -> list[list[Piece]]:
-    pages, parts = need.piece.pages, len(need.piece.pages) // size
-    runs = [pages[part * len(pages) // parts : (part + 1) * len(pages) // parts] for part in range(parts)]
+    pages = sorted(need.piece.pages, key=lambda page: page not in need.opening)
+    parts = len(pages) // size
+    ends = sorted({max(len(need.opening), part * len(pages) // parts) for part in range(1, parts + 1)})
+    waits = bool(need.references or need.opening)
     return [
-        [need.piece.model_copy(update={"pages": run, "follows": part > 0 and need.references > 0})]
-        for part, run in enumerate(runs)
+        [need.piece.model_copy(update={"pages": pages[start:end], "follows": waits and start > 0})]
+        for start, end in pairwise([0, *ends])
     ]
 
 
 def make_shards(needs: Iterable[Need], size: int, *, share: bool) -> list[list[Piece]]:
     """Split long books into runs of at least `size` pages, and gather short ones by model if they may `share`.
 
-    The shards of long books come first, since the rest of each book waits for its first shard's references.
+    The shards of long books come first, since the rest of each book waits for its first shard.
     """
     long: list[list[Piece]] = []
     short: list[list[Piece]] = []

@@ -1,6 +1,6 @@
 import random
 
-from storygen.flows.shards import Need, Piece, make_shards
+from storygen.flows.splitting import Need, Piece, make_shards
 
 
 def need(name, pages, references=1, model="mini", divisible=True):

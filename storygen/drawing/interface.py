@@ -1,0 +1,74 @@
+"""All that the pipeline knows of whatever draws. Nothing here imports torch."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from PIL.Image import Image
+
+from storygen.drawing.sources import ModelSource
+from storygen.records import Picture, Prompt
+
+Size = tuple[int, int]  # Width and height in pixels.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a book's pictures are drawn: the model, the preset, and the story's changes to it."""
+
+    source: ModelSource
+    fingerprint: str
+    preset: str
+    overrides: Mapping[str, Any]
+    size: Size | None
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A character's one picture. `drawn` says that these settings drew it from `seed`, so it can be replayed."""
+
+    prompt: Prompt
+    image: Image
+    seed: int
+    drawn: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """One picture to draw. Without references it is drawn plainly."""
+
+    prompt: Prompt
+    seed: int
+    size: Size
+    references: tuple[Reference, ...] = ()  # One for each of the prompt's subjects.
+    before: tuple[str, ...] = ()  # The neighbouring scenes of the same cast.
+    after: tuple[str, ...] = ()
+    likeness: int = 0  # The levers: see `settings.adjusted`. They do nothing to a picture that is drawn plainly.
+    freedom: int = 0
+    is_reference: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    request: Request
+    picture: Picture
+    context: tuple[str, ...]  # The scenes that were encoded together with its own.
+    settings: dict[str, Any]  # Plain values, for the manifest.
+
+
+class Drawer(Protocol):
+    """A loaded model, set up for one recipe."""
+
+    def size_for(self, aspect: float) -> Size:
+        """The size in which to draw for a frame of this width over height."""
+
+    def draw(self, requests: Sequence[Request]) -> Iterator[list[Result]]:
+        """One batch at a time, in any order."""
+
+    def fit_reference(self, prompt: Prompt, image: Image, seed: int) -> Picture:
+        """Make the author's own picture into a reference, with its character found."""
+
+
+class Loader(Protocol):
+    def drawer(self, recipe: Recipe, pictures: int, on_progress: Callable[[float], None]) -> Drawer:
+        """`pictures` is about how many will be asked for. `on_progress` hears of each fraction of one."""

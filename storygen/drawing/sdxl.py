@@ -1,0 +1,52 @@
+"""The drawing interface for models of SDXL's architecture, by CoDi and the projection."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+
+from PIL.Image import Image
+
+from storygen.drawing import hardware
+from storygen.drawing.interface import Drawer, Recipe, Request, Result, Size
+from storygen.drawing.loading import load_model
+from storygen.drawing.model import Model
+from storygen.drawing.painter import Painter
+from storygen.drawing.settings import PRESETS
+from storygen.records import Picture, Prompt
+
+
+@dataclass(frozen=True)
+class SdxlDrawer:
+    painter: Painter
+    size: Size | None
+
+    def size_for(self, aspect: float) -> Size:
+        return self.size or self.painter.model.size_for(aspect)
+
+    def draw(self, requests: Sequence[Request]) -> Iterator[list[Result]]:
+        for batch in self.painter.draw_batches(requests):
+            yield [Result(one.request, one.picture, tuple(one.window), asdict(one.settings)) for one in batch]
+
+    def fit_reference(self, prompt: Prompt, image: Image, seed: int) -> Picture:
+        return self.painter.locate(prompt, image, seed)
+
+
+class SdxlLoader:
+    """Holds the last model that was asked for, until its files or its precision change."""
+
+    def __init__(self) -> None:
+        self._models: dict[tuple[str, bool], Model] = {}
+        self._pixel_steps = 0  # Asked of that model so far.
+
+    def drawer(self, recipe: Recipe, pictures: int, on_progress: Callable[[float], None]) -> Drawer:
+        half = PRESETS[recipe.preset].bfloat16_on_cpu and hardware.best_device().type == "cpu"
+        if (key := (recipe.fingerprint, half)) not in self._models:
+            self._models.clear()
+            gc.collect()
+            self._models[key], self._pixel_steps = load_model(recipe.source, bfloat16_on_cpu=half), 0
+        model = self._models[key]
+        settings, (width, height) = model.settings(recipe.preset, **recipe.overrides), recipe.size or model.sizes[0]
+        self._pixel_steps += pictures * settings.steps * width * height
+        if not model.compiled and hardware.repays_compiling(model.device, self._pixel_steps):
+            model.compile()
+        return SdxlDrawer(Painter(model, settings, on_progress=on_progress), recipe.size)

@@ -1,0 +1,104 @@
+"""Carries out the policy's decisions: draws tries and stores them, a batch at a time."""
+
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+
+from storygen.drawing.interface import Drawer, Reference, Request, Result
+from storygen.errors import InputError
+from storygen.pictures import open_picture, pack_mask, to_png
+from storygen.pipeline.history import History
+from storygen.pipeline.models import LoadedModels
+from storygen.pipeline.policy import seed_for
+from storygen.pipeline.slots import Slot
+from storygen.pipeline.values import OnProgress, Progress
+from storygen.records import Picture
+from storygen.store.base import sha256
+from storygen.store.tries import Levers, Try
+
+_NEIGHBOURS = 12  # On each side: more scenes than fit in a prompt.
+
+
+class Executor:
+    """`expected` is how many first tries there will be. The model is loaded when the first is drawn."""
+
+    def __init__(self, history: History, models: LoadedModels, progress: OnProgress | None, expected: int) -> None:
+        self._history, self._job, self._models, self._progress = history, history.job, models, progress
+        self.drawn, self._done, self._total, self._stage = 0, 0.0, expected, "references"
+        self._references: dict[str, Reference] = {}
+
+    @cached_property
+    def drawer(self) -> Drawer:
+        if self._progress:
+            self._progress(Progress(self._job.name, "loading", 0, self._total))
+        return self._models.loader.drawer(self._job.recipe, self._total, self._advance)
+
+    def _advance(self, done: float) -> None:
+        self._done += done
+        if self._progress:
+            self._progress(Progress(self._job.name, self._stage, min(self._done, self._total), self._total))
+
+    def draw(self, wanted: Mapping[Slot, Levers], pages: Mapping[Slot, int], *, again: bool) -> None:
+        """One more try for each slot. `pages` gives the number of each that is not a reference."""
+        history, requests = self._history, {}
+        for slot, levers in wanted.items():
+            choice, state = history.choice(slot), history.state(slot)
+            if choice.fresh and choice != state.choice:  # Or a resumed run would not know where its tries begin.
+                history.choose(slot, choice)
+            seed = seed_for(choice, slot.seed, state.next_number)
+            requests[self._request(slot, seed, levers, pages.get(slot))] = slot
+        self._stage = "redraws" if again else "pages" if pages else "references"
+        self._total += len(wanted) * again
+        with ThreadPoolExecutor(4) as pool:
+            storing: list[Future[None]] = []
+            for batch in self.drawer.draw(list(requests)):
+                for future in storing:  # The last batch was stored while this one was drawn.
+                    future.result()
+                storing = [pool.submit(self._store, requests[result.request], result) for result in batch]
+                self.drawn += len(batch)
+            for future in storing:
+                future.result()
+
+    def take_supplied(self, slot: Slot, name: str) -> Try:
+        """Store the author's own picture as a try at a reference."""
+        if sha256(data := self._job.file.read_beside(name)) != self._job.supplied[name]:
+            raise InputError(f"{name} changed while {self._job.name} was being made. Render it again.")
+        picture = self.drawer.fit_reference(slot.prompt, open_picture(data, name), slot.seed)
+        return self._add(slot, picture, source="supplied", seed=slot.seed)
+
+    def _store(self, slot: Slot, result: Result) -> None:
+        request = result.request
+        levers = Levers(likeness=request.likeness, freedom=request.freedom)
+        self._add(
+            slot, result.picture, seed=request.seed, context=result.context, settings=result.settings, levers=levers
+        )
+
+    def _add(self, slot: Slot, picture: Picture, **how: object) -> Try:
+        history = self._history
+        values = {
+            "number": history.state(slot).next_number,
+            "picture": history.book.pictures.put(to_png(picture.image)),
+            "prompt": slot.prompt.text,
+            "masks": [pack_mask(picture.masks[name]) for name in slot.cast if name in picture.masks],
+        }
+        return history.add(slot, Try.model_validate(values | how))
+
+    def _request(self, slot: Slot, seed: int, levers: Levers, page: int | None) -> Request:
+        job = self._job
+        size = self.drawer.size_for((page and job.layout.aspects[page - 1]) or 1.0)
+        if page is None:
+            return Request(slot.prompt, seed, size, is_reference=True)
+        # Scenes of another cast would bring its characters into the prompt.
+        alike = {n: prompt.scene for n, prompt in job.prompts.items() if prompt.subjects == slot.prompt.subjects}
+        before = tuple(scene for n, scene in alike.items() if n < page)[-_NEIGHBOURS:]
+        after = tuple(scene for n, scene in alike.items() if n > page)[:_NEIGHBOURS]
+        references = tuple(map(self._reference, slot.cast))
+        return Request(slot.prompt, seed, size, references, before, after, levers.likeness, levers.freedom)
+
+    def _reference(self, name: str) -> Reference:
+        if name not in self._references:
+            slot = self._history.references[name]
+            image, kept = open_picture(self._history.kept_picture(slot), name), self._history.kept(slot)
+            seed = slot.seed if kept is None or kept.seed is None else kept.seed
+            self._references[name] = Reference(slot.prompt, image, seed, not self._job.story.characters[name].picture)
+        return self._references[name]

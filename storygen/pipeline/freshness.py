@@ -1,0 +1,84 @@
+"""Whether a book is up to date, told from its receipt in two requests, without parsing its story."""
+
+import os
+from contextlib import suppress
+
+from storygen import __version__
+from storygen.drawing.sources import ModelSource
+from storygen.errors import InputError, NewerFormatError
+from storygen.pipeline.history import History
+from storygen.pipeline.slots import digest
+from storygen.pipeline.values import Book, Options
+from storygen.store import BookStore, StoryFile, open_store
+from storygen.store.book_store import RECEIPT, RECORD
+from storygen.store.manifest import MANIFEST, Manifest
+from storygen.store.receipt import Receipt, state_tags
+from storygen.store.visible import VisibleFiles
+
+
+def _request(file: StoryFile, options: Options) -> str:
+    model = options.model
+    if model and os.path.exists(model):  # noqa: PTH110 - Path.exists raises on a long name.
+        model = os.path.realpath(model)
+    return digest(__version__, file.url, model, options.preset)
+
+
+def as_book(book: BookStore, receipt: Receipt) -> Book:
+    files = (*receipt.files, MANIFEST)
+    return Book(
+        book.name, receipt.title, book.location, files, receipt.pages, receipt.score, receipt.flagged, receipt.notes, 0
+    )
+
+
+def up_to_date(file: StoryFile, name: str, options: Options) -> tuple[Book, tuple[str, ...]] | None:
+    """The published book and its story's notices, if rendering would change nothing."""
+    with suppress(InputError, NewerFormatError, OSError):  # Rendering the book will explain these.
+        book = BookStore(open_store(options.out), name)
+        if (
+            not options.has_requests
+            and (receipt := Receipt.of(book))
+            and receipt.request == _request(file, options)
+            and set(options.formats) <= set(receipt.formats)
+            and not options.drop_formats
+            and all(file.is_unchanged(path, expected) for path, expected in receipt.sources.items())
+            and ModelSource(receipt.model, receipt.loras, receipt.prediction).fingerprint() == receipt.fingerprint
+            and receipt.matches(book.listing())
+            and not _can_be_measured(receipt.unmeasured)
+        ):
+            return as_book(book, receipt), receipt.notices
+    return None
+
+
+def _can_be_measured(encoders: tuple[str, ...]) -> bool:
+    if not encoders:
+        return False
+    from storygen.scoring import unavailable
+
+    return not all(map(unavailable, encoders))
+
+
+def write_receipt(history: History, visible: VisibleFiles, manifest: Manifest, unmeasured: tuple[str, ...]) -> Receipt:
+    """It is stored only if this publication is the one that stands."""
+    job, book, source = history.job, history.book, history.job.recipe.source
+    listing = book.listing()
+    # The slots as they were read: a choice that was stored since then is not in this publication.
+    records = state_tags(history.listing or {}) | {
+        path: listing[path].tag for path in (MANIFEST, RECORD) if path in listing
+    }
+    receipt = Receipt(
+        request=_request(job.file, job.options),
+        sources=dict(job.sources),
+        model=source.name,
+        loras=source.loras,
+        prediction=source.prediction,
+        fingerprint=job.recipe.fingerprint,
+        unmeasured=unmeasured,
+        records=records,
+        files={path: visible.known.get(path, ("", "")) for path in manifest.files},
+        pages=len(manifest.pages),
+        notices=tuple(job.notices),
+        **manifest.model_dump(include={"formats", "title", "score", "flagged", "notes"}),
+    )
+    if book.manifest() == manifest:
+        book.store.put(book.key(RECEIPT), receipt.encode())
+    return receipt

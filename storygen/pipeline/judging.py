@@ -1,0 +1,79 @@
+"""The gate's last word on a book whose slots are all settled."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from storygen import scoring
+from storygen.pipeline.history import History
+from storygen.pipeline.measuring import Measurer
+from storygen.pipeline.policy import Judged
+from storygen.pipeline.slots import Slot
+from storygen.pipeline.values import Target, describe
+from storygen.store.shared import picture_key
+from storygen.store.tries import Choice
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A slot's kept try, and the others that are fit to show."""
+
+    slot: Slot
+    choice: Choice
+    kept: Judged
+    others: tuple[Judged, ...]
+
+    @property
+    def withheld(self) -> bool:
+        """Whether it is left out of the book. An upgrade never takes a picture out."""
+        return "unfit" in self.kept.verdict.kinds and not (self.choice.approved or self.choice.upgraded)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    standings: dict[Target, Standing]  # The references, then the drawn pages.
+    scores: dict[str, Any]  # As in scores.json.
+    notes: list[str]
+
+
+def judge(history: History, measurer: Measurer) -> Judgement:
+    pages = history.pages()
+    references, kept = measurer.references(), measurer.kept(pages.values())
+    peers = [kept[slot] for slot in dict.fromkeys(pages[number] for number in history.job.opening)]
+    tries = [(slot, one) for slot in kept for one in history.state(slot).tries]
+    read = [(*pair, reading) for pair, reading in zip(tries, measurer.readings(tries), strict=True) if reading]
+    judged: dict[Slot, list[Judged]] = {slot: [] for slot in kept}
+    for (slot, one, _), verdict in zip(read, scoring.review([r for *_, r in read], references, peers), strict=True):
+        judged[slot].append(Judged(one, verdict))
+    for name, slot in history.references.items():
+        judged[slot] = [Judged(one, scoring.review_reference(references[name])) for one in [history.kept(slot)] if one]
+
+    def standing(slot: Slot) -> Standing:
+        choice = history.choice(slot)
+        (chosen,) = (one for one in judged[slot] if one.attempt.number == choice.kept)
+        others = (one for one in judged[slot] if one is not chosen and "unfit" not in one.verdict.kinds)
+        return Standing(slot, choice, chosen, tuple(others))
+
+    slots: dict[Target, Slot] = dict([*history.references.items(), *pages.items()])
+    standings = {target: standing(slot) for target, slot in slots.items()}
+    scores = scoring.book_scores({n: (kept[slot], standings[n].kept.verdict) for n, slot in pages.items()}, references)
+    scores["flagged"] = [number for number in scores["flagged"] if not standings[number].choice.approved]
+    for row in scores["pages"]:
+        row["approved"] = standings[row["page"]].choice.approved
+    notes = [note for target, one in standings.items() if (note := _note(history, target, one))]
+    notes += [f"Not measured with {scoring.ENCODER_TITLES[name]}: {why}." for name, why in measurer.unmeasured.items()]
+    return Judgement(standings, scores, notes)
+
+
+def _note(history: History, target: Target, standing: Standing) -> str | None:
+    what, (attempt, verdict) = describe(target), standing.kept
+    what = what[0].upper() + what[1:]
+    if attempt.source == "edited":
+        return f"{what} keeps the picture that you edited, as try {attempt.number}."
+    if standing.withheld:
+        return (
+            f"{what} may be unfit for a child, so its picture is left out of the book. It is "
+            f"{picture_key(attempt.picture)} in the store. Use --redraw {target}, or --approve {target} if it is fit."
+        )
+    if verdict.faults and not standing.choice.approved:
+        return f"{what} needs a look: {'; '.join(verdict.faults)}."
+    return None

@@ -1,0 +1,95 @@
+"""Readings of stored pictures. A measurement is fetched if the store has it, and otherwise taken and stored."""
+
+import zipfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from io import BytesIO
+
+import numpy as np
+
+from storygen.parallel import in_parallel
+from storygen.pictures import open_picture, unpack_mask
+from storygen.pipeline.history import History
+from storygen.pipeline.models import LoadedModels
+from storygen.pipeline.slots import Slot
+from storygen.records import Mask
+from storygen.scoring import Measurement, Reading, Sample, measurement_ids, unavailable
+from storygen.store.shared import measurement_key
+from storygen.store.tries import Try
+
+SlotTry = tuple[Slot, Try]
+
+
+class Measurer:
+    def __init__(self, history: History, models: LoadedModels) -> None:
+        self._history, self._models, self._store = history, models, history.book.store
+        self._readings: dict[tuple[Slot, int], Reading | None] = {}
+        self.unmeasured: dict[str, str] = {}  # Why each encoder that was needed could not be had.
+
+    def readings(self, tries: Iterable[SlotTry]) -> list[Reading | None]:
+        """None for a try whose picture is lost and was needed. The same try always gives the same object."""
+        wanted = list(tries)
+        new = list(
+            {
+                (slot, one.number): (slot, one) for slot, one in wanted if (slot, one.number) not in self._readings
+            }.values()
+        )
+        samples = [Sample(slot.prompt, self.masks(slot, one), slot.is_reference) for slot, one in new]
+        found = in_parallel(lambda pair: self._stored(pair[0][1].picture, pair[1]), zip(new, samples, strict=True))
+        for (slot, one), sample, stored in zip(new, samples, found, strict=True):
+            self._readings[slot, one.number] = self._complete(one.picture, sample, stored)
+        return [self._readings[slot, one.number] for slot, one in wanted]
+
+    def kept(self, slots: Iterable[Slot]) -> dict[Slot, Reading]:
+        """Of each of these slots that has a kept picture. Raises PictureMissingError if one is needed and gone."""
+        tries = {slot: kept for slot in slots if (kept := self._history.kept(slot))}
+        readings = dict(zip(tries, self.readings(tries.items()), strict=True))
+        if lost := [slot for slot, reading in readings.items() if reading is None]:
+            raise self._history.reopen_lost(lost)
+        return {slot: reading for slot, reading in readings.items() if reading}
+
+    def references(self) -> dict[str, Reading]:
+        readings = self.kept(self._history.references.values())
+        return {name: readings[slot] for name, slot in self._history.references.items() if slot in readings}
+
+    def masks(self, slot: Slot, attempt: Try) -> dict[str, Mask]:
+        """Where the characters are: as the model saw them or, if it did not draw this picture, as they are found."""
+        if len(attempt.masks) == len(slot.cast):
+            return dict(zip(slot.cast, map(unpack_mask, attempt.masks), strict=True))
+        return {}
+
+    def _stored(self, picture: str, sample: Sample) -> dict[str, Measurement]:
+        ids = measurement_ids(sample)
+        return {
+            encoder: found
+            for encoder in ids
+            if (found := self._read(measurement_key(picture, ids[encoder]))) is not None
+        }
+
+    def _complete(self, picture: str, sample: Sample, found: dict[str, Measurement]) -> Reading | None:
+        ids = measurement_ids(sample)
+        reasons = {encoder: unavailable(encoder) for encoder in ids if encoder not in found}
+        if missing := [encoder for encoder, reason in reasons.items() if reason is None]:
+            if (data := self._history.picture(picture)) is None:
+                return None
+            with self._models.scorer() as scorer:
+                taken = scorer.measure(open_picture(data, picture), sample, missing)
+                reasons |= {encoder: scorer.unmeasured.get(encoder) for encoder in missing}
+            in_parallel(lambda encoder: self._write(measurement_key(picture, ids[encoder]), taken[encoder]), taken)
+            found = found | taken
+        unmeasured = {encoder: reason for encoder, reason in reasons.items() if reason and encoder not in found}
+        self.unmeasured |= unmeasured
+        return Reading.of(sample, found, unmeasured)
+
+    def _read(self, key: str) -> Measurement | None:
+        if data := self._history.cache.get(key, partial(self._store.get, key)):
+            with suppress(zipfile.BadZipFile, ValueError, EOFError), np.load(BytesIO(data)) as arrays:
+                return dict(arrays)
+        return None
+
+    def _write(self, key: str, measurement: Mapping[str, np.ndarray]) -> None:
+        buffer = BytesIO()
+        np.savez(buffer, allow_pickle=False, **measurement)
+        self._store.put(key, buffer.getvalue())
+        self._history.cache.put(key, buffer.getvalue())

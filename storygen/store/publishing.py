@@ -1,0 +1,116 @@
+"""Replacing a book as a whole, whatever fails and whoever else is publishing it.
+
+Readers follow the manifest to files that are named by their hashes: the store's pictures, and the book's `outputs/`.
+Replacing the manifest therefore replaces the whole book at once. The visible files are copies. There is no lock: each
+publisher ends by matching them to whichever manifest won.
+"""
+
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..errors import StoreError
+from ..parallel import in_parallel
+from .activity import Run
+from .base import sha256
+from .book_store import OUTPUTS, PENDING, BookStore, Listing, below
+from .folder import explained
+from .manifest import MANIFEST, File, Files, Manifest, is_picture_path
+from .shared import picture_key
+from .visible import Pending, VisibleFiles, read_pending
+
+_UPLOADS_AT_ONCE = 4
+
+
+def describe(files: Mapping[str, Path]) -> Files:
+    """A manifest's table for these local files, by their paths in the book."""
+    table = {}
+    for path, source in sorted(files.items()):
+        with explained("read", source):
+            data = source.read_bytes()
+        table[path] = File(sha256=sha256(data), size=len(data))
+    return table
+
+
+def publish(visible: VisibleFiles, manifest: Manifest, files: Mapping[str, Path], run: Run) -> dict[str, str]:
+    """Make these local files the book. Returns the new name of each file that a person had changed."""
+    book, table = visible.book, manifest.files
+    previous = book.manifest()
+    pending = f"{PENDING}/{uuid.uuid4().hex}.json"
+    book.store.put(book.key(pending), Pending(run=run.id, files=table).encode())
+
+    listing, tables = book.listing(), [table, *([previous.files] if previous else [])]
+    set_aside = {path: new for path in visible.changed(table, listing, tables) if (new := visible.set_aside(path))}
+    _upload(book, manifest, files, listing, visible.hashes(table, listing))
+    if lost := _match(visible, table, tables, listing):
+        for path in lost:  # Something deleted or damaged the stored copy meanwhile.
+            book.store.put(book.key(f"{OUTPUTS}/{table[path].sha256}"), files[path].read_bytes())
+        _match(visible, table, tables, book.listing())
+    book.store.put(book.key(MANIFEST), manifest.encode())
+
+    settled = None
+    while (standing := book.manifest()) and standing != settled:
+        lost, settled = _match(visible, standing.files, tables, book.listing()), standing
+        tables.append(standing.files)
+    if lost:
+        raise StoreError(f"The stored copy of {book.location}/{lost[0]} is gone. Render the book again.")
+    book.delete([pending])
+    clear_outputs(book, run)
+    return set_aside
+
+
+def _upload(
+    book: BookStore, manifest: Manifest, files: Mapping[str, Path], listing: Listing, shown: Mapping[str, str]
+) -> None:
+    pictures = {one.sha256 for one in manifest.slots().values()}
+    wanted = {
+        f"{OUTPUTS}/{file.sha256}": files[path]
+        for path, file in manifest.files.items()
+        if file.sha256 not in pictures and (f"{OUTPUTS}/{file.sha256}" not in listing or shown.get(path) != file.sha256)
+    }
+    in_parallel(lambda path: book.store.put(book.key(path), wanted[path].read_bytes()), wanted, _UPLOADS_AT_ONCE)
+
+
+def _match(visible: VisibleFiles, table: Files, earlier: list[Files], listing: Listing) -> list[str]:
+    """Make the visible files those of `table`. Returns the paths of which no stored copy was found."""
+    book = visible.book
+    earlier += [pending.files for pending in read_pending(book, listing).values()]
+    # Deleting comes first because, on a disk that ignores case, a renamed file is its own leftover.
+    remove_leftovers(visible, earlier, table, listing)
+    shown = visible.hashes(table, listing)
+
+    def place(path: str) -> bool:
+        digest = table[path].sha256
+        sources = [book.key(f"{OUTPUTS}/{digest}"), picture_key(digest)]
+        for source in sources[::-1] if is_picture_path(path) else sources:
+            if (tag := book.store.copy(source, book.key(path), digest)) is not None:
+                visible.known[path] = tag, digest
+                return True
+        return False
+
+    wrong = [path for path, file in table.items() if shown.get(path) != file.sha256]
+    return [path for path, placed in zip(wrong, in_parallel(place, wrong, 8), strict=True) if not placed]
+
+
+def remove_leftovers(visible: VisibleFiles, earlier: list[Files], table: Files, listing: Listing) -> None:
+    """Delete the files that earlier tables have and `table` lacks, except any that a person has since changed."""
+    ours = {(path, file.sha256) for old in earlier for path, file in old.items() if path not in table}
+    found = visible.hashes({path for path, _ in ours}, listing)
+    visible.book.delete(path for path, digest in found.items() if (path, digest) in ours | visible.taken)
+
+
+def clear_outputs(book: BookStore, run: Run, *, published: bool = True) -> None:
+    """Delete the stored files that neither the manifest nor a live publisher names.
+
+    A dead publisher's record goes only once the book is `published` again, since it explains some visible files.
+    """
+    outputs = below(book.listing(), OUTPUTS)  # First: a publisher stores its pending record before its outputs.
+    listing = book.listing()
+    pending = read_pending(book, listing)
+    live = run.others() if pending else {}
+    tables = [one.files for one in pending.values() if one.run in live]
+    tables += [manifest.files] if (manifest := book.manifest()) else []
+    needed = {f"{OUTPUTS}/{file.sha256}" for table in tables for file in table.values()}
+    book.delete(path for path in outputs if path not in needed)
+    if published:
+        book.delete(path for path in below(listing, PENDING) if path not in pending or pending[path].run not in live)
