@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import StateType
 from prefect.events.actions import ChangeFlowRunState
 from prefect.events.schemas.automations import AutomationCore, EventTrigger, Posture
@@ -61,3 +62,22 @@ def crashed_run(flows: Iterable[str]) -> AutomationCore:
         ),
         actions=[_move_to(StateType.SCHEDULED, "Resuming after a crash.")],
     )
+
+
+def install(client: SyncPrefectClient, ours: AutomationCore) -> None:
+    """Create the automation, or bring up to date the events that it watches and the state that it sets.
+
+    Whether it is enabled, how long it waits and what else it does stay as the operator has them.
+    """
+    found = client.read_automations_by_name(ours.name)
+    if not found:
+        client.create_automation(ours)
+        return
+    theirs, trigger = found[0], ours.trigger
+    if isinstance(theirs.trigger, EventTrigger):
+        trigger = trigger.model_copy(update={"within": theirs.trigger.within})
+    added = [action for action in theirs.actions if not isinstance(action, ChangeFlowRunState)]
+    fields = {name: getattr(theirs, name) for name in AutomationCore.model_fields}
+    updated = AutomationCore.model_validate(fields | {"trigger": trigger, "actions": [*ours.actions, *added]})
+    # Prefect sends only the fields that count as set, and its server refuses an owner in an update.
+    client.update_automation(theirs.id, AutomationCore.model_validate(updated.model_dump(exclude={"owner_resource"})))
