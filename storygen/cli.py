@@ -51,8 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     references.add_argument("--count", type=_count, default=4, help="for each character (default: 4)")
     render = command("render", "make books, drawing only what changed")
     deploy = command("deploy", "set up Prefect to render stories nightly and on demand")
-    deploy.add_argument("--cron", help="when the nightly run starts (default: '0 2 * * *')")
-    deploy.add_argument("--timezone", help="of that time (default: UTC)")
+    deploy.add_argument("--cron", help="when the nightly run starts (at first: '0 2 * * *')")
+    deploy.add_argument("--timezone", help="of that time (at first: UTC)")
     deploy.add_argument("--out", required=True, help="s3://bucket/prefix, or a folder that all workers share")
 
     for each in (check, references, render, deploy):
@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     for each in (check, references, render):
         each.add_argument("--model", help="a hub id, a folder, a .safetensors file, or the bundled mini")
         each.add_argument("--preset", choices=list(PRESETS), help="instead of the story's")
-    for each in (check, render):
+    for each in (check, render, deploy):
         formats = "besides pdf: print, print-lulu, cbz, epub, png; with commas between"
         each.add_argument("--format", dest="formats", type=_words, action="extend", help=formats)
     render.add_argument("--redraw", type=_pages, action="extend", metavar="3,5", help="give these pages new pictures")

@@ -108,7 +108,10 @@ def _download(args: Namespace) -> int:
 def _deploy(args: Namespace) -> int:
     from storygen.flows.deploy import deploy
 
-    print(*deploy(args.stories, args.out, args.cron, args.timezone), sep="\n")
+    names = deploy(
+        args.stories, args.out, args.cron, args.timezone, args.formats, lambda notice: print(notice, file=sys.stderr)
+    )
+    print(*names, sep="\n")
     return 0
 
 
