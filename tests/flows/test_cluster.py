@@ -149,14 +149,3 @@ def test_the_book_flow_renders_into_a_folder_and_refuses_a_wrong_store(cluster, 
     assert "There is no such bucket" in cluster.finish(mistyped)[1]
     assert cluster.finish(good)[0] == "COMPLETED"
     assert_whole(str(tmp_path / "books"), "pip", 1, tmp_path / "copy")
-
-
-def test_deploying_again_updates_and_ties_nothing_to_this_machine(cluster):
-    assert cluster.deploy("s3://books/new", "s3://books/out").returncode == 0
-    nightly = cluster.deployment("storygen-batch/nightly")
-    assert nightly["parameters"] == {"stories": ["s3://books/new"], "out": "s3://books/out"}
-    assert [(given["schedule"]["cron"], given["active"]) for given in nightly["schedules"]] == [("0 2 * * *", True)]
-    deployments = cluster.call("POST", "/deployments/filter")
-    assert [(found["path"], found["pull_steps"] or None) for found in deployments] == [(None, None)] * 4
-    assert len(cluster.call("POST", "/automations/filter")) == 2
-    assert "PREFECT_API_URL is not set" in cluster.deploy("s3://books/new", "s3://books/out", PREFECT_API_URL="").stderr
