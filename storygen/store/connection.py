@@ -7,12 +7,17 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, TypeVar
 
 import boto3
+import botocore.session
 from botocore import exceptions as boto
 from botocore.config import Config
+from botocore.utils import parse_timestamp
 
 from ..errors import StoreError
 
@@ -23,6 +28,8 @@ OUTAGE_SECONDS = 120.0
 """How long to wait for a server that has answered before."""
 FIRST_CONTACT_SECONDS = 3.0
 """How long to wait for one that never has, which is most likely a wrong address."""
+CONNECTIONS = 64
+"""How many threads can share the client. With more, connections are closed after use and opened again."""
 
 _NETWORK = (boto.ConnectionError, boto.HTTPClientError, boto.IncompleteReadError)
 _PASSING = {"BadDigest", "ConditionalRequestConflict", "OperationAborted", "RequestTimeout"}
@@ -59,20 +66,34 @@ def _without_passwords(text: str) -> str:
     return re.sub(r"(?<=//)\S*@", "", text)
 
 
+def _timestamp(text: str) -> datetime:
+    """Read S3's two usual forms directly. botocore's general parser takes three quarters of a listing's CPU time."""
+    with suppress(ValueError):
+        if text.endswith("Z"):
+            return datetime.fromisoformat(text)
+        if text.endswith(" GMT"):
+            return parsedate_to_datetime(text)
+    parsed: datetime = parse_timestamp(text)
+    return parsed
+
+
 class Connection:
     def __init__(self) -> None:
-        config = Config(
+        self._config = Config(
             signature_version="s3v4",
             connect_timeout=5,
             read_timeout=30,
             retries={"total_max_attempts": 1},  # `call` retries, since it also covers reading a body.
-            max_pool_connections=32,
+            max_pool_connections=CONNECTIONS,
             # Several compatible servers refuse boto3's own checksums. Uploads carry Content-MD5 instead.
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
         try:
-            self.client: Any = boto3.Session().client("s3", config=config)
+            core = botocore.session.get_session()
+            core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_timestamp)
+            self._session = boto3.Session(botocore_session=core)
+            self.client: Any = self._session.client("s3", config=self._config)
         except (boto.BotoCoreError, ValueError) as error:
             cause = _without_passwords(str(error)).rstrip(".")
             raise StoreError(f"Cannot set up S3: {cause}. Check AWS_PROFILE and AWS_ENDPOINT_URL.") from None
