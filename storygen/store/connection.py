@@ -12,6 +12,7 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import boto3
 import botocore.session
@@ -99,6 +100,9 @@ class Connection:
             raise StoreError(f"Cannot set up S3: {cause}. Check AWS_PROFILE and AWS_ENDPOINT_URL.") from None
         self._endpoint = _without_passwords(self.client.meta.endpoint_url)
         self._answered = False
+        self._signers: dict[tuple[str, str], Any] = {}
+        self._sent = threading.local()
+        self.client.meta.events.register_first("before-send.s3.ListObjectsV2", self._note_listing)
 
     def call(self, doing: str, request: Callable[[Any], T]) -> T:
         """Run an idempotent request on the client. `doing` completes "Cannot ..." in the error."""
@@ -120,6 +124,34 @@ class Connection:
             else:
                 self._answered = True
                 return result
+
+    def presign(self, doing: str, query: dict[str, str], seconds: int) -> str:
+        """A URL for `get_object(**query)`.
+
+        botocore follows a bucket to its region for requests, but presigns for the configured one. So this makes a
+        request, and signs for the region and the kind of address that the server accepted.
+        """
+
+        def request(client: Any) -> str:
+            client.list_objects_v2(Bucket=query["Bucket"], Prefix=query["Key"], MaxKeys=1)
+            accepted = self._sent.listing
+            scope = re.search(r"/([^/]+)/[^/]+/aws4_request", accepted.headers.get("Authorization", b"").decode())
+            style = "path" if urlsplit(accepted.url).path.rstrip("/").endswith(f"/{query['Bucket']}") else "virtual"
+            signer = self._signer(scope[1], style) if scope else client
+            return str(signer.generate_presigned_url("get_object", query, ExpiresIn=seconds))
+
+        return self.call(doing, request)
+
+    def _note_listing(self, request: Any, **_: Any) -> None:
+        self._sent.listing = request
+
+    def _signer(self, region: str, style: str) -> Any:
+        with _lock:  # A session is not thread-safe.
+            if (region, style) not in self._signers:
+                # Left to choose the style, botocore links to AWS's global host, which does not serve every region.
+                config = self._config.merge(Config(s3={"addressing_style": style}))
+                self._signers[region, style] = self._session.client("s3", region_name=region, config=config)
+            return self._signers[region, style]
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, boto.ClientError):
