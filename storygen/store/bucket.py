@@ -114,10 +114,7 @@ class BucketStore(Store):
     def link(self, key: str) -> str:
         saved_as = quote(key.replace("/", "-"), safe="")
         query = {**self._object(key), "ResponseContentDisposition": f"inline; filename*=UTF-8''{saved_as}"}
-        return self._connection.call(
-            f"link to {self.locate(key)}",
-            lambda client: str(client.generate_presigned_url("get_object", query, ExpiresIn=LINK_SECONDS)),
-        )
+        return self._connection.presign(f"link to {self.locate(key)}", query, LINK_SECONDS)
 
     def locate(self, key: str) -> str:
         return f"{self.url}/{key}"
