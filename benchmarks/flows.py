@@ -1,4 +1,4 @@
-"""Measures what Prefect adds to a render, and a batch of unchanged stories.
+"""Measures what Prefect adds to a render.
 
 python -m benchmarks.flows
 
@@ -18,7 +18,6 @@ from storygen.store import open_store
 from tests.flows.cluster import Cluster, started, story
 
 ROOT = "s3://books"
-UNCHANGED = 200
 REPEATS = 3
 
 
@@ -50,25 +49,11 @@ def compare(title: str, ways: dict[str, Callable[[str, str], None]], stories: st
         print(f"  {way:6}{statistics.median(times):6.1f} s  ({min(times):.1f} to {max(times):.1f})")
 
 
-def copy_book(source: str) -> None:
-    """Give many stories the pictures of one, which is far quicker than drawing them."""
-    store = open_store(ROOT)
-    paths = [path for path in store.list(source) if path.startswith(("blobs/", "records/"))]
-    work = {path: store.get(f"{source}/{path}") or b"" for path in paths}
-    for number in range(UNCHANGED):
-        store.put(f"many/{number}.yaml", story(4, f"Story {number}"))
-        for path, data in work.items():
-            store.put(f"shelf/{number}/.storygen/{path}", data)
-
-
 def measure(cluster: Cluster) -> None:
     ways = {"cli": partial(by_cli, cluster), "batch": partial(by_batch, cluster)}
     open_store(ROOT).put("pip.yaml", story(4))
     all_ways = ways | {"book": partial(by_book, cluster)}
     compare("One new book of 4 pages", all_ways, f"{ROOT}/pip.yaml", ROOT + "/{way}{turn}")
-    copy_book("cli0/pip/.storygen")
-    by_cli(cluster, f"{ROOT}/many", f"{ROOT}/shelf")
-    compare(f"{UNCHANGED} unchanged stories", ways, f"{ROOT}/many", f"{ROOT}/shelf")
 
 
 def main() -> None:

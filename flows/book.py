@@ -14,6 +14,7 @@ from .intake import find_jobs, store_requests
 from .parameters import DropFormats, Formats, Fresh, Model, Out, Preset, Replace
 from .report import Bar, Report, explain
 from .runs import step
+from .watchdog import watchdog
 
 
 @flow(name="storygen-book", persist_result=False)
@@ -30,13 +31,15 @@ def render_book(
 ) -> State[Any]:
     """Draws, scores, assembles and stores one book on one worker."""
     options = Options(out, model, preset, formats, drop_formats, replace, redraw=redraw, fresh=fresh)
-    report, bar, models = Report(), Bar(), LoadedModels()
-    if jobs := find_jobs([story], options, report):
-        with using(open_store(out), [job.name for job in jobs]) as run:
-            for job in store_requests(jobs, report):
-                try:
-                    report.made.append(step("render", job.name, partial(render_job, job, models, run, bar.follow)))
-                except Exception as error:
-                    report.fail(job.name, explain(error))
+    report, models = Report(), LoadedModels()
+    with watchdog() as progressed:
+        bar = Bar(progressed)
+        if jobs := find_jobs([story], options, report):
+            with using(open_store(out), [job.name for job in jobs]) as run:
+                for job in store_requests(jobs, report):
+                    try:
+                        report.made.append(step("render", job.name, partial(render_job, job, models, run, bar.follow)))
+                    except Exception as error:
+                        report.fail(job.name, explain(error))
     bar.show(1, 1, "Finished")
     return report.finish()

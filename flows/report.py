@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,7 +32,8 @@ def _plain(text: str) -> str:
 class Bar:
     """A progress artifact. Drawing never fails for its sake."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_progress: Callable[[], None] = lambda: None) -> None:
+        self._on_progress = on_progress
         self._id: Any = create_progress_artifact(0.0, description="Starting")
         self._shown = 0.0
 
@@ -42,6 +44,7 @@ class Bar:
             self._shown = time.monotonic()
 
     def follow(self, progress: Progress) -> None:
+        self._on_progress()
         self.show(progress.done, progress.total, f"{progress.book}: {progress.stage}")
 
 

@@ -16,6 +16,7 @@ from .parameters import Model, Out, Preset
 from .report import Bar, explain
 from .runs import label, step
 from .splitting import Piece
+from .watchdog import watchdog
 
 HOPELESS = "storygen.failed."
 """With a book's name, the label by which a shard tells its batch why that book is not worth another attempt."""
@@ -27,10 +28,12 @@ def draw_shard(pieces: list[Piece], out: Out, model: Model = None, preset: Prese
     from storygen.pipeline.settling import draw
 
     planner = Planner(Options(out=out, model=model, preset=preset))
-    models, bar, logger = LoadedModels(), Bar(), get_run_logger()
+    models, logger = LoadedModels(), get_run_logger()
     drawn, failures = 0, []
-    with using(open_store(out), [piece.book for piece in pieces]):
+    with watchdog() as progressed, using(open_store(out), [piece.book for piece in pieces]):
+        bar = Bar(progressed)
         for piece in pieces:
+            progressed()
             try:
                 job = planner.job(piece.story, piece.book)
                 if fingerprint(job) != piece.fingerprint:

@@ -60,12 +60,16 @@ class Measurer:
         return {}
 
     def _stored(self, picture: str, sample: Sample) -> dict[str, Measurement]:
-        ids = measurement_ids(sample)
-        return {
-            encoder: found
-            for encoder in ids
-            if (found := self._read(measurement_key(picture, ids[encoder]))) is not None
-        }
+        """While an encoder cannot be had, the store is asked for its measurement of a page only once."""
+        cache, found = self._history.cache, {}
+        for encoder, measurement_id in measurement_ids(sample).items():
+            key = measurement_key(picture, measurement_id)
+            absent = cache.holds(f"{key}.absent") and not sample.is_reference and unavailable(encoder)
+            if (cache.holds(key) or not absent) and (measurement := self._read(key)) is not None:
+                found[encoder] = measurement
+            elif unavailable(encoder):
+                cache.put(f"{key}.absent", b"")
+        return found
 
     def _complete(self, picture: str, sample: Sample, found: dict[str, Measurement]) -> Reading | None:
         ids = measurement_ids(sample)

@@ -15,6 +15,7 @@ from storygen.pipeline.models import LoadedModels
 from storygen.pipeline.planning import plan
 from storygen.pipeline.starting import open_book
 from storygen.pipeline.values import Book, OnProgress, Options, Progress
+from storygen.scratch import clear_abandoned
 from storygen.store import Run, StoryFile, name_clashes, open_store, using
 from storygen.store.visible import VisibleFiles
 
@@ -113,6 +114,7 @@ def render_all(
     """
     jobs, models = [one for one in books if isinstance(one, Job)], LoadedModels()
     if not jobs:
+        clear_abandoned()
         yield from ((one.name, one.book) for one in books if isinstance(one, Current))
         return
     with using(open_store(out), [job.name for job in jobs]) as run:

@@ -4,6 +4,7 @@ Each run keeps a record in `.storygen/runs/` and rewrites it every minute. It wr
 others, so of two that start together at least one sees the other.
 """
 
+import platform
 import threading
 import time
 import uuid
@@ -28,6 +29,21 @@ class RunRecord(Record):
     books: tuple[str, ...]
     cleaning: bool
     scratch: str
+    machine: str
+
+    @property
+    def has_ended_here(self) -> bool:
+        """A run on this machine is known to be dead as soon as it lets go of its scratch folder."""
+        folder = Path(self.scratch)
+        return self.machine == _machine(folder.parent) and (is_abandoned(folder) or not folder.exists())
+
+
+def _machine(temporary: Path) -> str:
+    """Containers may share a host name and not their temporary files, so the folder itself is part of this."""
+    with suppress(OSError):
+        stat = temporary.stat()
+        return f"{platform.node()} {uuid.getnode():x} {stat.st_dev} {stat.st_ino}"
+    return ""
 
 
 @dataclass(frozen=True)
@@ -47,7 +63,7 @@ class Run:
         ids, live, dead = [name for name in entries if name != self.id], {}, {}
         records = in_parallel(lambda name: RunRecord.read(self.store, f"{RUNS}/{name}"), ids)
         for name, record in zip(ids, records, strict=True):
-            if now - entries[name].modified > SILENCE_SECONDS or (record and is_abandoned(Path(record.scratch))):
+            if now - entries[name].modified > SILENCE_SECONDS or (record and record.has_ended_here):
                 dead[name] = record
             elif record:
                 live[name] = record
@@ -64,7 +80,10 @@ def using(store: Store, books: Iterable[str], *, cleaning: bool = False) -> Iter
     store.check()
     with scratch_folder() as scratch:
         run, ended = Run(store, uuid.uuid4().hex, scratch), threading.Event()
-        key, data = f"{RUNS}/{run.id}", RunRecord(books=tuple(books), cleaning=cleaning, scratch=str(scratch)).encode()
+        record = RunRecord(
+            books=tuple(books), cleaning=cleaning, scratch=str(scratch), machine=_machine(scratch.parent)
+        )
+        key, data = f"{RUNS}/{run.id}", record.encode()
 
         def beat() -> None:
             while not ended.wait(HEARTBEAT_SECONDS):

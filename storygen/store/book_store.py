@@ -87,8 +87,13 @@ class BookStore:
         return ReadCache(self.store, self.key(CACHE))
 
     def read_published(self, path: str, digest: str) -> bytes | None:
-        """A manifest's file, from any copy that has the right hash."""
-        keys = (self.key(path), self.key(f"{OUTPUTS}/{digest}"), picture_key(digest))
+        """A manifest's file, from any copy that has the right hash. `blobs` is where version 1 kept pictures."""
+        keys = (
+            self.key(path),
+            self.key(f"{OUTPUTS}/{digest}"),
+            picture_key(digest),
+            self.key(f"{WORK}/blobs/{digest}"),
+        )
         return next((data for key in keys if (data := get_verified(self.store, key, digest)) is not None), None)
 
     def slot(self, key: str) -> SlotState:

@@ -33,6 +33,9 @@ class ReadCache:
             self.put(name, data, tag)
         return data
 
+    def holds(self, name: str) -> bool:
+        return name in self._used or name in self._loaded
+
     def put(self, name: str, data: bytes, tag: str = "") -> None:
         self._used[name] = tag, data
 

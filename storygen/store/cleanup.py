@@ -10,6 +10,7 @@ from .base import WORK, Store, folded
 from .book_store import CACHE, RECEIPT, RECORD, SLOTS, BookStore, Listing, below, book_names, slot_of
 from .library import Location, find_book, is_book, open_location
 from .manifest import MANIFEST, Manifest, is_picture_path
+from .migration import OLD_PICTURES
 from .publishing import clear_outputs
 from .receipt import Receipt, state_tags
 from .shared import INDEX, MEASUREMENTS, PICTURES, TITLES, Index, index_key
@@ -84,6 +85,7 @@ def remove(name: str, url: Location = "books") -> Freed:
     users = sorted(name for name, other in others.items() if other.pictures & pictures)
     notes = [f"Some of its pictures stay, because these books use them: {', '.join(users)}."] if users else []
     notes += [f"{book.location}/{path} stays, because storygen did not write it." for path in left]
+    count += len(below(gone.listing, OLD_PICTURES))
     return Freed(count, size + sum(gone.listing[path].size for path in ours), tuple(notes))
 
 

@@ -43,9 +43,9 @@ def is_book(store: Store, name: str) -> bool:
         if isinstance(error.__cause__, PermissionError):  # Such as lost+found.
             return False
         raise
-    return f"{WORK}/" in children or (
-        MANIFEST in children and "format_version" in (decode(store.get(f"{name}/{MANIFEST}")) or {})
-    )
+    if MANIFEST in children and "format_version" in (decode(store.get(f"{name}/{MANIFEST}")) or {}):
+        return True
+    return f"{WORK}/" in children and bool(store.list(f"{name}/{WORK}"))  # Some servers go on showing empty folders.
 
 
 def _entry(store: Store, name: str) -> BookEntry | None:

@@ -17,7 +17,9 @@ from .tries import Choice, SlotState, Try
 from .versioned import decode
 from .visible import Pending
 
-_BLOBS, _RECORDS, _EDITIONS, _PUBLISHING = (f"{WORK}/{name}" for name in ("blobs", "records", "editions", "publishing"))
+OLD_PICTURES, _RECORDS, _EDITIONS, _PUBLISHING = (
+    f"{WORK}/{name}" for name in ("blobs", "records", "editions", "publishing")
+)
 _COPIED = f"{WORK}/migrated"
 _DAMAGED = (KeyError, TypeError, ValueError)
 
@@ -32,13 +34,13 @@ def is_old_key(key: str) -> bool:
 
 def old_paths(listing: Listing) -> list[str]:
     """What only version 1 stores, or a migration that has not ended."""
-    old = [path for folder in (_BLOBS, _RECORDS, _EDITIONS) for path in below(listing, folder)]
+    old = [path for folder in (OLD_PICTURES, _RECORDS, _EDITIONS) for path in below(listing, folder)]
     return old + [path for path in (_PUBLISHING, _COPIED) if path in listing]
 
 
 def migrate(book: BookStore, listing: Listing) -> None:
     if _COPIED not in listing:
-        in_parallel(lambda path: _share_picture(book, path), below(listing, _BLOBS))
+        in_parallel(lambda path: _share_picture(book, path), below(listing, OLD_PICTURES))
         slots = _read_slots(book, below(listing, _RECORDS))
         in_parallel(lambda key: book.put_slot(old_key(key), slots[key]), slots)
         for path in below(listing, _EDITIONS) if _PUBLISHING in listing else ():
@@ -46,7 +48,7 @@ def migrate(book: BookStore, listing: Listing) -> None:
         book.store.put(book.key(_COPIED), b"")
     book.delete(path for path in old_paths(listing) if path != _COPIED)
     book.delete([_COPIED])
-    for folder in (_BLOBS, _RECORDS, _EDITIONS):
+    for folder in (OLD_PICTURES, _RECORDS, _EDITIONS):
         book.store.tidy(book.key(folder), float("inf"))
 
 

@@ -17,10 +17,11 @@ PREFECT = [sys.executable, "-m", "prefect"]
 SCENES = ["running in a forest", "sitting on the beach", "jumping in the snow", "waving on the moon"]
 
 
-def story(pages, title="Pip", model="mini"):
+def story(pages, title="Pip", model="mini", seed=0):
     lines = [
         f"title: {json.dumps(title)}",
         f"model: {model}",
+        f"seed: {seed}",
         "style: a picture book illustration of",
         "characters: {pip: {look: an orange fox in a striped blue shirt}}",
         "generation: {preset: draft, steps: 4, redraws: 0}",

@@ -26,8 +26,12 @@ def place(cluster, request):
     return place
 
 
-def pictures(out, name):
-    return open_store(out).list(f"{name}/.storygen/blobs")
+def pictures(out):
+    return open_store(out).list(".storygen/pictures")
+
+
+def choices(out, name):
+    return [path for path in open_store(out).list(f"{name}/.storygen/slots") if path.endswith("choice.json")]
 
 
 def drawn(shard):
@@ -51,7 +55,7 @@ def test_two_workers_draw_one_book_and_bad_stories_fail_alone(cluster, place, tm
         time.sleep(3)
         [first] = cluster.shards(run)  # The second waits for the reference.
     worker, [*_, process] = wait_for(lambda: cluster.processes(first["id"]))
-    wait_for(lambda: open_store(batch["out"]).list("pip/.storygen/records/choices"))  # The reference is settled.
+    wait_for(lambda: choices(batch["out"], "pip"))  # The reference is settled.
     process.suspend()  # Keeps this worker busy, however quick the machine.
     try:
         second = wait_for(lambda: cluster.shards(run)[1:])[0]
@@ -83,14 +87,12 @@ def test_two_workers_draw_one_book_and_bad_stories_fail_alone(cluster, place, tm
 
 
 def test_killing_a_shard_and_its_batch_loses_nothing(cluster, place, tmp_path):
-    batch = place(a=story(1), b=story(2))
+    batch = place(a=story(1), b=story(2, seed=1))
     run = cluster.trigger(BATCH, **batch, fresh=True)
     [first] = wait_for(lambda: cluster.shards(run))
-    records = open_store(batch["out"]).list
-    before = records("b/.storygen/records")
-    wait_for(lambda: records("b/.storygen/records").keys() - before.keys(), 300, every=0.05)
+    wait_for(lambda: [path for path in open_store(batch["out"]).list("b") if path.endswith("/1.json")], 300, every=0.05)
     cluster.kill(first["id"])
-    stored = {name: pictures(batch["out"], name) for name in "ab"}
+    stored = pictures(batch["out"])
     wait_for(lambda: cluster.shards(run)[1:])
     cluster.kill(run)
 
@@ -98,8 +100,8 @@ def test_killing_a_shard_and_its_batch_loses_nothing(cluster, place, tmp_path):
     assert cluster.run(run)["run_count"] == 2
     crashed, second = cluster.shards(run)
     assert (crashed["state_type"], drawn(second)) == ("CRASHED", 2)
+    assert stored.items() <= pictures(batch["out"]).items()  # Not even written again.
     for name, pages in (("a", 1), ("b", 2)):
-        assert stored[name].items() <= pictures(batch["out"], name).items()  # Not even written again.
         assert_whole(batch["out"], name, pages, tmp_path)
 
 

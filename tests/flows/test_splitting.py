@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 from storygen.flows.splitting import Need, Piece, make_shards
 
@@ -17,6 +18,16 @@ def test_short_books_share_a_model_load_unless_the_model_differs():
     needs = [need("a", 3), need("b", 3, model="other"), need("c", 3), need("d", 3)]
     assert books(make_shards(needs, 8, share=True)) == [["a", "c"], ["b"], ["d"]]
     assert books(make_shards(needs, 8, share=False)) == [["a"], ["b"], ["c"], ["d"]]
+
+
+def test_the_first_shard_draws_the_whole_opening_and_the_others_wait_for_it():
+    book = replace(need("a", 12, references=0), opening=frozenset({1, 2, 3, 4, 11}))
+    pieces = [piece for [piece] in make_shards([book], 4, share=True)]
+    assert [(piece.pages, piece.follows) for piece in pieces] == [
+        ([1, 2, 3, 4, 11], False),
+        ([5, 6, 7], True),
+        ([8, 9, 10, 12], True),
+    ]
 
 
 def test_every_page_is_drawn_once_and_one_shard_draws_the_references():

@@ -9,8 +9,8 @@ from storygen import scoring
 from storygen.pipeline import Current, Options, measuring
 from storygen.scoring import Verdict
 from storygen.store import open_store
-from tests.store import servers
 from tests.pipeline.standins import use_noise, write_summary
+from tests.store import servers
 
 
 class Author:

@@ -58,7 +58,9 @@ def write_summary(layout, art, references, formats, folder, upscaler, scratch):
     pictures = [hashlib.sha256(one.path.read_bytes()).hexdigest() for one in (*art, *references.values()) if one]
     manuscript = layout.screen.design.manuscript
     for name in formats:
-        (folder / f"book.{name}").write_text(repr([name, manuscript.title, [leaf.text for leaf in manuscript.leaves], pictures]))
+        (folder / f"book.{name}").write_text(
+            repr([name, manuscript.title, [leaf.text for leaf in manuscript.leaves], pictures])
+        )
     return []
 
 

@@ -6,15 +6,80 @@ from pathlib import Path
 import pytest
 
 import storygen
+from storygen.store import open_store
+from tests.pipeline.conftest import Author, changed
+from tests.pipeline.test_keeping import PAINTED
+
+DATA = Path(__file__).parent / "data"
 
 
-@pytest.mark.parametrize("stored", sorted((Path(__file__).parent / "data").iterdir()), ids=lambda path: path.name)
-def test_a_stored_book_downloads_and_renders_again_without_drawing(stored, tmp_path):
-    folder = shutil.copytree(stored, tmp_path / "desk")
-    pictures = {path.name: path.read_bytes() for path in (folder / "books/tale/pictures").iterdir()}
-    assert (storygen.download("tale", str(folder / "books"), tmp_path) / "book.pdf").is_file()
-    story = folder / "tale.yaml"
-    story.write_text(story.read_text().replace("title:", "title: More of"))
-    (book,) = storygen.render(story, out=folder / "books")
-    assert book.drawn == 0
-    assert pictures == {path.name: path.read_bytes() for path in (folder / "books/tale/pictures").iterdir()}
+def restore(stored, folder, out=None):
+    shutil.copytree(stored, folder)
+    author = Author(folder)
+    author.save = lambda: author.path
+    if out:
+        for path in (folder / "books").rglob("*"):
+            if path.is_file():
+                open_store(out).put(path.relative_to(folder / "books").as_posix(), path.read_bytes())
+        author.out = out
+    return author
+
+
+def reword(author, old, new):
+    author.path.write_text(author.path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("stored", sorted(DATA.iterdir()), ids=lambda path: path.name)
+def test_a_stored_book_downloads_and_renders_again_without_drawing(stored, tmp_path, drawer):
+    author = restore(stored, tmp_path / "desk")
+    pictures, old = author.pictures(), author.manifest()
+    assert (storygen.download("tale", author.out, tmp_path) / "book.pdf").is_file()
+    reword(author, "title:", "title: More of")
+    assert (author.render().drawn, author.pictures()) == (0, pictures)
+    assert author.manifest()["files"].keys() == old["files"].keys()
+
+
+def test_picks_earlier_tries_and_formats_are_migrated(url, tmp_path, drawer):
+    author = restore(DATA / "0.1.0-choices", tmp_path / "desk", url)
+    pictures, blobs = author.pictures(), set(open_store(url).list("tale/.storygen/blobs"))
+    book = author.render()
+    assert (book.drawn, author.pictures(), author.stored_pictures()) == (0, pictures, blobs)
+    assert [page.get("try") for page in author.manifest()["pages"]] == [2, 1, 1, None]
+    assert "book.epub" in book.files
+    assert not [path for path in open_store(url).list("tale") if "/blobs/" in path or "/records/" in path]
+    assert author.is_up_to_date()
+
+    assert (author.render(keep={1: 3, 2: 2}).drawn, changed(pictures, author.pictures())) == (0, [1, 2])
+    reword(author, "running in a forest", "waving on the beach")  # As it was before its last edit.
+    assert author.render().drawn == 0
+
+
+@pytest.mark.parametrize("without_records", [False, True])
+def test_a_picture_painted_before_the_upgrade_is_kept(tmp_path, drawer, without_records):
+    author = restore(DATA / "0.1.0-choices", tmp_path / "desk")
+    author.write("pictures/002.png", PAINTED)
+    pictures = author.pictures()
+    if without_records:
+        shutil.rmtree(author.book / ".storygen")
+    assert (author.render().drawn, author.pictures()) == (0, pictures)
+
+
+def test_an_upgrade_drops_and_redraws_nothing_whatever_the_gate_now_says(tmp_path, drawer, monkeypatch):
+    from storygen import scoring
+
+    unfit = scoring.Verdict(0.0, ("it may be unfit",), frozenset({"unfit"}))
+    monkeypatch.setattr(scoring, "review", lambda pages, *others: [unfit] * len(pages))
+    author = restore(DATA / "0.1.0-choices", tmp_path / "desk")
+    pictures = author.pictures()
+    book = author.render()
+    assert (book.drawn, book.flagged, author.pictures()) == (0, (1, 2, 3), pictures)
+
+
+def test_a_book_of_version_1_can_be_removed_and_is_not_pruned(tmp_path):
+    author = restore(DATA / "0.1.0-choices", tmp_path / "desk")
+    blobs = sorted(author.book.glob(".storygen/blobs/*"))
+    storygen.prune(author.out)
+    assert sorted(author.book.glob(".storygen/blobs/*")) == blobs
+    assert storygen.remove("tale", author.out).pictures == len(blobs)
+    assert not [path for path in Path(author.out).rglob("*") if path.is_file()]
+    assert not author.book.exists()
