@@ -55,7 +55,7 @@ def moto(tmp_path_factory):
     yield from _with_bucket(servers.moto, tmp_path_factory)
 
 
-@pytest.fixture(scope="module")  # It takes CPU time even when idle.
+@pytest.fixture(scope="session")
 def seaweedfs(tmp_path_factory):
     if not shutil.which("weed"):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("SeaweedFS's `weed` is not on PATH")

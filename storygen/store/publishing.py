@@ -35,9 +35,10 @@ def describe(files: Mapping[str, Path]) -> Files:
 def publish(visible: VisibleFiles, manifest: Manifest, files: Mapping[str, Path], run: Run) -> dict[str, str]:
     """Make these local files the book. Returns the new name of each file that a person had changed."""
     book, table = visible.book, manifest.files
-    previous = book.manifest()
-    pending = f"{PENDING}/{uuid.uuid4().hex}.json"
-    book.store.put(book.key(pending), Pending(run=run.id, files=table).encode())
+    book.manifest()  # Refuses one that is newer or not storygen's, before anything is written.
+    pending = book.key(f"{PENDING}/{uuid.uuid4().hex}.json")
+    book.store.put(pending, Pending(run=run.id, files=table).encode())
+    previous = book.manifest()  # Any publisher that ends after this will leave its record for this one to read.
 
     listing, tables = book.listing(), [table, *([previous.files] if previous else [])]
     set_aside = {path: new for path in visible.changed(table, listing, tables) if (new := visible.set_aside(path))}
@@ -54,7 +55,7 @@ def publish(visible: VisibleFiles, manifest: Manifest, files: Mapping[str, Path]
         tables.append(standing.files)
     if lost:
         raise StoreError(f"The stored copy of {book.location}/{lost[0]} is gone. Render the book again.")
-    book.delete([pending])
+    book.store.put(pending, Pending(run="", files=table).encode())
     clear_outputs(book, run)
     return set_aside
 
@@ -102,15 +103,16 @@ def remove_leftovers(visible: VisibleFiles, earlier: list[Files], table: Files, 
 def clear_outputs(book: BookStore, run: Run, *, published: bool = True) -> None:
     """Delete the stored files that neither the manifest nor a live publisher names.
 
-    A dead publisher's record goes only once the book is `published` again, since it explains some visible files.
+    The records of ended and dead publishers explain some visible files. They go only when the book has just been
+    `published`, and nobody else is publishing it.
     """
     outputs = below(book.listing(), OUTPUTS)  # First: a publisher stores its pending record before its outputs.
     listing = book.listing()
     pending = read_pending(book, listing)
-    live = run.others() if pending else {}
-    tables = [one.files for one in pending.values() if one.run in live]
-    tables += [manifest.files] if (manifest := book.manifest()) else []
+    live = run.others() if any(one.run for one in pending.values()) else {}
+    unfinished = [one.files for one in pending.values() if one.run in live]
+    tables = [*unfinished, *([manifest.files] if (manifest := book.manifest()) else [])]
     needed = {f"{OUTPUTS}/{file.sha256}" for table in tables for file in table.values()}
     book.delete(path for path in outputs if path not in needed)
-    if published:
-        book.delete(path for path in below(listing, PENDING) if path not in pending or pending[path].run not in live)
+    if published and not unfinished:
+        book.delete(below(listing, PENDING))

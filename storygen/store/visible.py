@@ -15,9 +15,9 @@ SET_ASIDE = re.compile(r"\.edited-[0-9a-f]{8}(\.\w+)?$")
 
 
 class Pending(Record):
-    """The files of a publication that has begun and not ended. Some of the visible files may be these."""
+    """The files of a publication, which some of the visible files may be."""
 
-    run: str
+    run: str  # Empty once the publication has ended.
     files: Files
 
 

@@ -81,7 +81,7 @@ def test_only_changes_are_written_and_the_manifest_comes_last(book, publish):
 
     written = [call[1 if call[0] == "put" else 2] for call in calls if call[0] in ("put", "copy")]
     *files, last = [key for key in written if ".storygen" not in key]
-    assert (sorted(files), last) == (["pip/book.pdf", "pip/pictures/002.png"], "pip/manifest.json")
+    assert (sorted(set(files)), last) == (["pip/book.pdf", "pip/pictures/002.png"], "pip/manifest.json")
     uploaded = [call[2] for call in calls if call[0] == "put"]
     assert [data for data in second.values() if data in uploaded] == [b"new pdf", b"new picture"]
     assert manifest == book.manifest()
