@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL.Image import Image
 
+MAX_CAST = 3
+"""The most characters in one picture."""
+
 Mask: TypeAlias = "NDArray[np.bool_]"
 """Where a character is: rows x columns of a coarse grid that spans the whole picture."""
 

@@ -23,11 +23,9 @@ from storygen.drawing.steering import Matches, Steering
 from storygen.drawing.text import Text
 from storygen.drawing.transport import match
 from storygen.errors import ModelError
-from storygen.records import Picture, Prompt
+from storygen.records import MAX_CAST, Picture, Prompt
 
 T = TypeVar("T")
-
-_IDENTITIES_HELD = 3
 
 
 @dataclass(frozen=True)
@@ -183,7 +181,7 @@ class Painter:
         key = reference, tuple(sampler.settings.freeu or ())  # Nothing else that a lever moves changes a recording.
         identity = self._identities.pop(key, None)
         if identity is None:
-            if len(self._identities) == _IDENTITIES_HELD:
+            if len(self._identities) == MAX_CAST:
                 del self._identities[next(iter(self._identities))]
             replayed = self.settings.replay_reference and reference.drawn
             trajectory = self._trajectory(reference) if replayed else None

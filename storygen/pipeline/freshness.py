@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from storygen import __version__
+from storygen.book import FORMATS
 from storygen.drawing.sources import ModelSource
 from storygen.errors import InputError, NewerFormatError
 from storygen.pipeline.history import History
@@ -39,7 +40,7 @@ def up_to_date(file: StoryFile, name: str, options: Options) -> tuple[Book, tupl
             and (receipt := Receipt.of(book))
             and receipt.request == _request(file, options)
             and set(options.formats) <= set(receipt.formats)
-            and not options.drop_formats
+            and set(options.drop_formats) <= set(FORMATS) - set(receipt.formats)
             and all(file.is_unchanged(path, expected) for path, expected in receipt.sources.items())
             and ModelSource(receipt.model, receipt.loras, receipt.prediction).fingerprint() == receipt.fingerprint
             and receipt.matches(book.listing())

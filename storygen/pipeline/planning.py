@@ -1,11 +1,11 @@
 """From a story file to jobs. Everything that can be found wrong without a model or a store is found here."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from storygen.book import FORMATS, Leaf, Manuscript, lay_out
 from storygen.drawing.interface import Recipe
-from storygen.drawing.settings import PRESETS
+from storygen.drawing.settings import PRESETS, Settings
 from storygen.errors import InputError
 from storygen.pictures import open_picture
 from storygen.pipeline.job import Job
@@ -17,7 +17,8 @@ from storygen.store.base import sha256
 from storygen.store.stories import checksum
 from storygen.story import MAX_BYTES, Story, read_stories
 
-_OVERRIDES = {"negative", "steps", "guidance", "sampler", "single_prompt", "codi"}
+_OVERRIDES = {field.name for field in fields(Settings)} - {"redraws"}
+"""A key under `generation` that is also a setting replaces it. How often to redraw changes no picture."""
 
 
 def plan(file: StoryFile, options: Options) -> list[Job]:

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from ..errors import StoreError
 from .base import WORK, Store, folded, is_key
@@ -65,6 +65,8 @@ def is_picture_path(path: str) -> bool:
 
 class Manifest(Record):
     """Also reads version 1, whose keys are a subset of these."""
+
+    model_config = ConfigDict(extra="allow")  # So that a download keeps the keys that this version does not know.
 
     title: str = ""
     formats: tuple[str, ...] = ("pdf",)

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from storygen.records import MAX_CAST
 from storygen.story.english import is_participle, tidy
-from storygen.story.limits import MAX_CAST, MAX_CHARACTERS, MAX_PAGES
+from storygen.story.limits import MAX_CHARACTERS, MAX_PAGES
 from storygen.story.mentions import Mention, find_mentions, fold
 from storygen.story.nouns import find_noun, infer_noun
 from storygen.story.prompts import scene_words

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
+from storygen.records import MAX_CAST
 from storygen.story.limits import MAX_CHARACTERS, MAX_LIST, MAX_PAGES
 from storygen.story.source import Source
 from storygen.story.values import Filled, Language, Location, Name, Phrase, Seed, Size, Text, keyword, listed
@@ -48,7 +49,7 @@ class Page(Section):
     text: Text = Field(default="", description="What to print. Never drawn")
     cast: Annotated[tuple[Filled, ...], BeforeValidator(_names, json_schema_input_type=list[str] | str)] = Field(
         default_factory=tuple,
-        description="Who is in the picture, up to three. Default: those the scene names, or else the first character",
+        description=f"Who is in the picture, up to {MAX_CAST}. Default: those the scene names, or the first character",
     )
     seed: Seed | None = Field(default=None, description="Picks this page's picture")
     speech: Annotated[
