@@ -18,8 +18,10 @@ from storygen.pipeline.values import Book
 from storygen.scoring.report import write_report
 from storygen.scoring.report_content import Report
 from storygen.store import Run
+from storygen.store.book_store import RECORD
 from storygen.store.manifest import Manifest
 from storygen.store.publishing import describe, publish
+from storygen.store.receipt import state_tags
 from storygen.store.visible import VisibleFiles
 
 
@@ -48,10 +50,12 @@ def assemble(history: History, visible: VisibleFiles, models: LoadedModels, run:
         files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
         manifest = make_manifest(job, judgement, notes + judgement.notes, describe(files))
         set_aside = publish(visible, manifest, files, run)
+    # The records as they were read: a choice that was stored since then is not in this publication.
+    records = state_tags(history.listing or {})
     if (history.record.fresh or history.record.rejected) and book.record() == history.record:
-        book.put_record(history.record.changed(fresh=None, rejected=()))
+        records[RECORD] = book.put_record(history.record.changed(fresh=None, rejected=()))
     history.cache.save()
-    published = as_book(book, write_receipt(history, visible, manifest, tuple(measurer.unmeasured)))
+    published = as_book(book, write_receipt(history, visible, manifest, records, tuple(measurer.unmeasured)))
     events = [f"{path} had been changed, so that version is kept as {new}." for path, new in set_aside.items()]
     return replace(published, notes=(*events, *_superseded(history.manifest, manifest), *published.notes))
 

@@ -5,6 +5,7 @@ from storygen.errors import InputError
 from storygen.pictures import to_png
 from storygen.pipeline.job import Job
 from storygen.pipeline.models import LoadedModels
+from storygen.pipeline.ownership import claim
 from storygen.pipeline.slots import derive_seed, reference_slots
 from storygen.pipeline.starting import book_of
 from storygen.pipeline.values import OnProgress, Progress
@@ -18,6 +19,8 @@ def draw_candidates(job: Job, models: LoadedModels, count: int, progress: OnProg
         raise InputError(f"{job.file.origin} has no character for the model to draw.")
     book, total, done, locations = book_of(job), count * len(slots), 0.0, []
     book.store.check()
+    if book.record() is None and book.manifest() is None:
+        claim(job, book, None, None)  # So that `remove` knows the folder for a book.
 
     def advance(share: float) -> None:
         nonlocal done

@@ -5,37 +5,37 @@ import uuid
 from storygen.errors import InputError
 from storygen.pictures import open_picture, to_png
 from storygen.pipeline.history import History
+from storygen.pipeline.recovery import Past
 from storygen.pipeline.slots import Slot, page_slots
 from storygen.pipeline.values import Target, describe
 from storygen.store.base import sha256
-from storygen.store.manifest import page_path
+from storygen.store.book_store import Listing
+from storygen.store.manifest import Provenance, page_path
 from storygen.store.tries import Choice, Try
-from storygen.store.visible import VisibleFiles
+from storygen.store.visible import VisibleFiles, read_pending
 
 
 def apply_requests(history: History) -> None:
-    """Store what the job's options ask for. Pages come before references, on which their slots depend."""
+    """Store what the job's options ask for. A redraw comes last, since it alone cannot be refused."""
     options = history.job.options
+    for kind in (str, int):  # A page's slot depends on its references.
+        picks = [_picked(history, target, number) for target, number in options.keep if isinstance(target, kind)]
+        for slot, choice in picks:
+            history.choose(slot, choice)
+    for slot, choice in [_approved(history, target) for target in options.approve]:
+        history.choose(slot, choice)
+    for target in sorted(options.redraw, key=lambda target: isinstance(target, str)):
+        _redraw(history, target)
     if options.fresh:
         history.record = history.record.changed(fresh=uuid.uuid4().hex)
         history.book.put_record(history.record)
-    for kind in (int, str):
-        for target, number in options.keep:
-            if isinstance(target, kind):
-                pick(history, target, number)
-        for target in options.approve:
-            if isinstance(target, kind):
-                approve(history, target)
-        for target in options.redraw:
-            if isinstance(target, kind):
-                redraw(history, target)
 
 
 def _slot(history: History, target: Target) -> Slot | None:
     return history.references[target] if isinstance(target, str) else history.pages([target]).get(target)
 
 
-def pick(history: History, target: Target, number: int) -> None:
+def _picked(history: History, target: Target, number: int) -> tuple[Slot, Choice]:
     """Keep a stored try, whatever the gate prefers."""
     slot, what = _slot(history, target), f"{describe(target)} of {history.job.name}"
     if slot is None or (attempt := history.state(slot).get(number)) is None:
@@ -46,20 +46,20 @@ def pick(history: History, target: Target, number: int) -> None:
     choice = history.choice(slot)
     if choice.kept != number:
         choice = choice.changed(approved=False)
-    history.choose(slot, choice.changed(kept=number, picked=True))
+    return slot, choice.changed(kept=number, picked=True)
 
 
-def approve(history: History, target: Target) -> None:
+def _approved(history: History, target: Target) -> tuple[Slot, Choice]:
     """Accept the kept picture. It is no longer flagged, left out or redrawn unasked."""
     slot = _slot(history, target)
     if slot is None or history.kept(slot) is None:
         raise InputError(
             f"There is no picture to approve for {describe(target)} of {history.job.name}. Render it first."
         )
-    history.choose(slot, history.choice(slot).changed(picked=True, approved=True))
+    return slot, history.choice(slot).changed(picked=True, approved=True)
 
 
-def redraw(history: History, target: Target) -> None:
+def _redraw(history: History, target: Target) -> None:
     """Put every try so far out of the running. They can still be picked."""
     slot = _slot(history, target)
     if slot and history.state(slot).tries:
@@ -70,44 +70,46 @@ def redraw(history: History, target: Target) -> None:
     # Nothing is drawn under these settings yet, but the seed of an earlier picture would come back.
     if isinstance(target, int):
         slot = page_slots(history.job, dict.fromkeys(history.references, ""), [target])[target]
-    if slot and history.recovery.earlier_seed(slot) is not None:
+    if slot and history.earlier_seed(slot) is not None:
         history.record = history.record.changed(rejected=(*history.record.rejected, slot.subject))
         history.book.put_record(history.record)
 
 
-def take_edits(history: History, visible: VisibleFiles) -> bool:
+def take_edits(history: History, past: Past, visible: VisibleFiles, listing: Listing) -> bool:
     """Make each published picture that the author has painted on the kept try of its page. Returns whether any was.
 
     A changed file that cannot be taken, as when its scene has changed too, is set aside by the next publication.
     """
-    manifest, listing, taken = history.manifest, history.listing or {}, False
-    if manifest is None:
+    if (manifest := past.manifest) is None:
         return False
-    published = {
-        page_path(page.page): page for page in manifest.pages if page.key and page_path(page.page) in manifest.files
-    }
-    changed = visible.changed(published, listing, [manifest.files])
-    references = history.reference_hashes()
-    slots = {
-        entry.key: slot
-        for slot in (history.pages().values() if changed else ())
-        if (entry := history.recovery.published_as(slot, references))
-    }
+    published = {path: page for page in manifest.pages if page.key and (path := page_path(page.page)) in manifest.files}
+    if not (changed := visible.changed(published, listing, [manifest.files])):
+        return False
+    for pending in read_pending(past.book, listing).values():  # It may have put another page's picture at that path.
+        changed = {
+            path: one for path, one in changed.items() if pending.files.get(path) in (None, manifest.files[path])
+        }
+    references, taken = history.reference_hashes(), False
+    slots = {entry.key: slot for slot in history.pages().values() if (entry := past.published_as(slot, references))}
     for path in sorted(changed):
-        slot, edit = slots.get(published[path].key), f"{path} {listing[path].tag} {listing[path].modified}"
-        if slot and (data := history.book.store.get(history.book.key(path))) is not None:
-            if history.choice(slot).edit != edit:
-                try:
-                    picture = history.book.pictures.put(to_png(open_picture(data, path)))
-                except InputError:
-                    continue
-                number, taken = _as_try(history, slot, picture, published[path].masks), True
-                history.choose(slot, history.choice(slot).changed(kept=number, picked=True, approved=True, edit=edit))
-            visible.taken.add((path, sha256(data)))
+        slot, edit = slots.pop(published[path].key, None), f"{path} {listing[path].tag} {listing[path].modified}"
+        if slot is None or (data := past.book.store.get(past.book.key(path))) is None:
+            continue
+        try:
+            picture = to_png(open_picture(data, path))
+        except InputError:
+            continue
+        if history.choice(slot).edit != edit:
+            number, taken = _as_try(history, slot, picture, published[path]), True
+            history.choose(slot, history.choice(slot).changed(kept=number, picked=True, approved=True, edit=edit))
+        visible.taken[path, sha256(data)] = sha256(picture)
     return taken
 
 
-def _as_try(history: History, slot: Slot, picture: str, masks: tuple[str, ...]) -> int:
+def _as_try(history: History, slot: Slot, data: bytes, painted_on: Provenance) -> int:
+    """It has no masks, since its characters may have moved. They are found again when it is measured."""
+    picture = history.book.pictures.put(data)
     while not (same := [one.number for one in history.state(slot).tries if one.picture == picture]):
-        history.add(slot, Try(number=history.state(slot).next_number, picture=picture, source="edited", masks=masks))
+        number = history.state(slot).next_number
+        history.add(slot, Try(number=number, picture=picture, source="edited", seed=painted_on.seed))
     return same[0]

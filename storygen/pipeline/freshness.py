@@ -11,9 +11,9 @@ from storygen.pipeline.history import History
 from storygen.pipeline.slots import digest
 from storygen.pipeline.values import Book, Options
 from storygen.store import BookStore, StoryFile, open_store
-from storygen.store.book_store import RECEIPT, RECORD
+from storygen.store.book_store import RECEIPT
 from storygen.store.manifest import MANIFEST, Manifest
-from storygen.store.receipt import Receipt, state_tags
+from storygen.store.receipt import Receipt
 from storygen.store.visible import VisibleFiles
 
 
@@ -58,14 +58,13 @@ def _can_be_measured(encoders: tuple[str, ...]) -> bool:
     return not all(map(unavailable, encoders))
 
 
-def write_receipt(history: History, visible: VisibleFiles, manifest: Manifest, unmeasured: tuple[str, ...]) -> Receipt:
+def write_receipt(
+    history: History, visible: VisibleFiles, manifest: Manifest, records: dict[str, str], unmeasured: tuple[str, ...]
+) -> Receipt:
     """It is stored only if this publication is the one that stands."""
     job, book, source = history.job, history.book, history.job.recipe.source
     listing = book.listing()
-    # The slots as they were read: a choice that was stored since then is not in this publication.
-    records = state_tags(history.listing or {}) | {
-        path: listing[path].tag for path in (MANIFEST, RECORD) if path in listing
-    }
+    records = records | ({MANIFEST: listing[MANIFEST].tag} if MANIFEST in listing else {})
     receipt = Receipt(
         request=_request(job.file, job.options),
         sources=dict(job.sources),

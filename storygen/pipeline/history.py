@@ -1,15 +1,17 @@
 """One job's view of its book's tries and choices."""
 
 from collections.abc import Iterable
+from functools import cache, cached_property
 
 from storygen.errors import StoreError
 from storygen.parallel import in_parallel
 from storygen.pipeline.job import Job
-from storygen.pipeline.recovery import Recovery
+from storygen.pipeline.ownership import story_exists
+from storygen.pipeline.recovery import Past, recover
 from storygen.pipeline.slots import Slot, derive_seed, page_slots, reference_slots
 from storygen.store import BookStore
 from storygen.store.book_store import BookRecord, Listing
-from storygen.store.manifest import Manifest
+from storygen.store.manifest import MANIFEST, Manifest
 from storygen.store.migration import is_old_key
 from storygen.store.shared import Index
 from storygen.store.tries import Choice, SlotState, Try
@@ -30,6 +32,7 @@ class History:
     ) -> None:
         self.job, self.book = job, book
         self.cache, self.references = book.cache(), reference_slots(job)
+        self._is_in_use = cache(lambda name: story_exists(BookStore(book.store, name).record()))
         if listing is not None:
             self.cache.load()
         self._begin(record, manifest, listing)
@@ -38,11 +41,20 @@ class History:
         self.record, self.manifest, self.listing = record, manifest, listing
         self._stored = {} if listing is None else self.book.slots(listing, self.cache)
         self._states: dict[Slot, SlotState] = {}
-        self.recovery = Recovery(self.job, self.book, record, manifest, self.stored, any(map(is_old_key, self._stored)))
+        self.past = Past(self.job, self.book, manifest, self.stored, any(map(is_old_key, self._stored)))
+
+    @cached_property
+    def original(self) -> Past | None:
+        """The book that this one began as a copy of."""
+        if self.record.copy_of is None:
+            return None
+        book = BookStore(self.book.store, self.record.copy_of)
+        return Past(self.job, book, Manifest.read(book.store, book.key(MANIFEST)), book.slot)
 
     def reread(self) -> None:
         """Catch up with the whole book. Only the records that have changed are fetched."""
-        self._begin(self.book.record() or self.record, self.book.manifest(), self.book.listing())
+        listing = self.book.listing()  # First, so that its tags are never newer than what is read.
+        self._begin(self.book.record() or self.record, self.book.manifest(), listing)
 
     def stored(self, key: str) -> SlotState:
         return self.book.slot(key) if self.listing is None else self._stored.get(key, SlotState())
@@ -60,15 +72,26 @@ class History:
     def _read(self, slot: Slot, references: dict[str, str]) -> SlotState:
         state = self.stored(slot.key)
         if state.choice is None or (state.choice.kept and not state.kept):
-            found = self.recovery.find(slot, references)
+            found = recover(slot, references, self.past, self.original)
             # Tries without a choice are a drawing that was cut short, or a copy of `found` that was.
             if found and all((found.get(one.number) or one).picture == one.picture for one in state.tries):
                 self.book.put_slot(slot.key, found)
                 tries = {one.number: one for one in (*found.tries, *state.tries)}
                 state = SlotState(tries=tuple(tries[n] for n in sorted(tries)), choice=found.choice or Choice())
                 if state.kept and self.manifest:  # It may be this book's own picture, under a key that is new.
-                    Index(self.book.store).put_slot(slot.key, state)
+                    self._share(slot, state)
         return state
+
+    def _share(self, slot: Slot, state: SlotState) -> None:
+        """The index follows the first book that had a slot, while that has a story. A copy's changes stay its own."""
+        index = Index(self.book.store)
+        owner = (index.slot(slot.key) or SlotState()).book
+        if owner in (None, self.book.name) or not self._is_in_use(owner):
+            index.put_slot(slot.key, state.changed(book=self.book.name))
+
+    def earlier_seed(self, slot: Slot) -> int | None:
+        past = self.original if self.manifest is None and self.original else self.past
+        return past.seed(slot)
 
     def choice(self, slot: Slot) -> Choice:
         """The slot's choice, with the book's standing requests applied. It is stored when it is next changed."""
@@ -78,7 +101,7 @@ class History:
             return Choice(first=number, seeded=number, fresh=fresh, edit=(state.choice or Choice()).edit)
         if state.choice:
             return state.choice if state.kept else state.choice.changed(kept=None, picked=False, approved=False)
-        seed = self.recovery.earlier_seed(slot)
+        seed = self.earlier_seed(slot)
         if slot.subject in self.record.rejected:
             seed = derive_seed(slot.seed if seed is None else seed, "rejected")
         return Choice(seed=seed)
@@ -101,6 +124,9 @@ class History:
         slots = page_slots(self.job, self.reference_hashes(), self.job.prompts if numbers is None else numbers)
         self.states(slots.values())
         return slots
+
+    def slots(self) -> list[Slot]:
+        return [*self.references.values(), *self.pages().values()]
 
     def missing_references(self) -> list[str]:
         drawn = self.reference_hashes()
@@ -125,20 +151,17 @@ class History:
         if unless_changed and self.book.choice(slot.key) != state.choice:
             self._states[slot] = self.book.slot(slot.key)
             return
+        if not slot.is_reference:
+            references = self.reference_hashes()
+            choice = choice.changed(references=tuple(references[name] for name in slot.cast if name in references))
         state = state.changed(choice=choice)
         if state.kept:
-            Index(self.book.store).put_slot(slot.key, state)
+            self._share(slot, state)
         self.book.put_choice(slot.key, choice)
         self._states[slot] = state
 
     def picture(self, digest: str) -> bytes | None:
-        """A picture that the store has lost is put back from the published book, if that has it."""
-        if (data := self.book.pictures.get(digest)) is None and self.manifest:
-            for path in (path for path, file in self.manifest.files.items() if file.sha256 == digest):
-                if (data := self.book.read_published(path, digest)) is not None:
-                    self.book.pictures.put(data)
-                    break
-        return data
+        return self.book.pictures.get(digest) or self.past.restore(digest)
 
     def kept_picture(self, slot: Slot) -> bytes:
         if (kept := self.kept(slot)) and (data := self.picture(kept.picture)) is not None:

@@ -5,37 +5,35 @@ from functools import cached_property
 
 from storygen.pipeline.job import Job
 from storygen.pipeline.old_keys import OldKeys
-from storygen.pipeline.slots import Slot
+from storygen.pipeline.slots import Slot, derive_seed
 from storygen.store import BookStore
-from storygen.store.book_store import BookRecord
 from storygen.store.manifest import Manifest, Provenance
 from storygen.store.migration import old_key
 from storygen.store.shared import Index
 from storygen.store.tries import Choice, SlotState, Try
 
 
-class Recovery:
-    """Looks in turn at the book's migrated slots, its published pictures, the book it copies, and the store's index.
+class Past:
+    """What one book knows of a job's slots: the job's own book, or the one that it is a copy of.
 
-    `own` reads another of the book's slots. `has_old_slots` says that some are still under their version 1 keys.
+    `stored` reads a slot of that book. `has_old_slots` says that some are still under their version 1 keys.
     """
 
     def __init__(
         self,
         job: Job,
         book: BookStore,
-        record: BookRecord,
         manifest: Manifest | None,
-        own: Callable[[str], SlotState],
-        has_old_slots: bool,
+        stored: Callable[[str], SlotState],
+        has_old_slots: bool = False,
     ) -> None:
-        self._job, self._book, self._record, self._own = job, book, record, own
-        self._index, self._published = Index(book.store), manifest.slots() if manifest else {}
+        self._job, self.book, self.manifest, self._stored = job, book, manifest, stored
         self._version_1 = bool(manifest and manifest.format_version == 1)
         self._uses_old_keys = has_old_slots or self._version_1
-        self._by_key = {self.key_of(one): path for path, one in self._published.items()}
-        self._by_alias = {alias: path for path, one in self._published.items() for alias in one.aliases}
-        self._seeds = {one.subject: one.seed for one in self._published.values()}
+        self.published = list(manifest.slots().values()) if manifest else []
+        self._by_key = {self.key_of(one): one for one in self.published}
+        self._by_alias = {alias: one for one in self.published for alias in one.aliases}
+        self._by_subject = {one.prompt if self._version_1 else one.subject: one for one in self.published}
 
     @cached_property
     def _old_keys(self) -> OldKeys:
@@ -44,44 +42,81 @@ class Recovery:
     def key_of(self, published: Provenance) -> str:
         return old_key(str(published.key)) if self._version_1 else str(published.key)
 
-    def old_key(self, slot: Slot, references: Mapping[str, str]) -> str | None:
-        return self._old_keys.of(slot, references) if self._uses_old_keys else None
+    def _old_key(self, slot: Slot, references: Mapping[str, str]) -> str:
+        return self._old_keys.of(slot, references) if self._uses_old_keys else ""
 
     def published_as(self, slot: Slot, references: Mapping[str, str]) -> Provenance | None:
         """The manifest's entry for this slot, under its key or an earlier one."""
-        paths = [self._by_key.get(key or "") for key in (slot.key, self.old_key(slot, references))]
-        paths += map(self._by_alias.get, slot.aliases)
-        return next((self._published[path] for path in paths if path), None)
+        found = [
+            *map(self._by_key.get, (slot.key, self._old_key(slot, references))),
+            *map(self._by_alias.get, slot.aliases),
+        ]
+        return next(filter(None, found), None)
+
+    def earlier_keys(self, slot: Slot, references: Mapping[str, str]) -> list[str]:
+        published = self.published_as(slot, references)
+        keys = (self._old_key(slot, references), self.key_of(published) if published else "")
+        return [key for key in keys if key not in ("", slot.key)]
 
     def find(self, slot: Slot, references: Mapping[str, str]) -> SlotState | None:
-        published = self.published_as(slot, references)
-        for key in (self.old_key(slot, references), published and self.key_of(published)):
-            if key and key != slot.key and not (state := self._own(key)).is_empty:
+        """The slot under an earlier key or, failing that, as far as the manifest describes it."""
+        for key in self.earlier_keys(slot, references):
+            if not (state := self._stored(key)).is_empty:
                 return state
-        if published and published.sha256:
-            return self._from_manifest(slot, published)
-        if self._record.copy_of and (state := BookStore(self._book.store, self._record.copy_of).slot(slot.key)).kept:
-            return self._still_stored(state)
-        return self._still_stored(self._index.slot(slot.key))
+        published = self.published_as(slot, references)
+        return self.from_manifest(published) if published else None
 
-    def earlier_seed(self, slot: Slot) -> int | None:
-        """The seed of the picture that this subject was published with, under another model or settings."""
-        return self._seeds.get(slot.subject)
-
-    def _still_stored(self, state: SlotState | None) -> SlotState | None:
-        """Another book's slot, without the pictures that have been deleted since."""
-        if state is None:
-            return None
-        state = state.changed(tries=tuple(one for one in state.tries if self._book.pictures.has(one.picture)))
-        return state if state.kept else None
-
-    def _from_manifest(self, slot: Slot, published: Provenance) -> SlotState:
-        """The index may still know the other tries. The picture itself is fetched from the book when it is needed."""
-        indexed = self._still_stored(self._index.slot(slot.key)) or SlotState()
+    def from_manifest(self, published: Provenance) -> SlotState:
+        """The index may still know the other tries."""
         shared = {name: getattr(published, name) for name in ("number", "source", "seed", "prompt", "context", "masks")}
         kept = Try(picture=str(published.sha256), settings=published.settings, **shared)
-        same = indexed.get(kept.number)
-        choice = Choice(kept=kept.number, picked=True, approved=published.approved, upgraded=self._version_1)
-        if not (published.picked or self._version_1):
-            choice = choice.changed(picked=False, redraws=published.settings.get("redraws"))
-        return SlotState(tries=indexed.tries if same and same.picture == kept.picture else (kept,), choice=choice)
+        choice = Choice(
+            kept=kept.number,
+            first=kept.number,
+            picked=published.picked or self._version_1,
+            approved=published.approved,
+            upgraded=self._version_1,
+            redraws=published.settings.get("redraws"),
+        )
+        indexed = Index(self.book.store).slot(self.key_of(published)) or SlotState()
+        agrees = (same := indexed.get(kept.number)) and same.picture == kept.picture
+        return SlotState(tries=indexed.tries if agrees else (kept,), choice=choice)
+
+    def seed(self, slot: Slot) -> int | None:
+        """The seed that the author has for this subject under the model and settings that were last published."""
+        published = self._by_subject.get(slot.prompt.text if self._version_1 else slot.subject)
+        if published is None or published.seed is None:
+            return None
+        if self._version_1 and all(derive_seed(slot.seed, n) != published.seed for n in range(published.number)):
+            return None  # It is the slot's own seed, or it comes from a seed that the story no longer gives.
+        state = self._stored(self.key_of(published))
+        if state.kept:
+            return state.kept.seed
+        return derive_seed(published.seed, "rejected") if state.choice else published.seed
+
+    def restore(self, digest: str) -> bytes | None:
+        """Put a picture that the store has lost back from the published book, if that has it."""
+        for path, file in self.manifest.files.items() if self.manifest else ():
+            if file.sha256 == digest and (data := self.book.read_published(path, digest)) is not None:
+                self.book.pictures.put(data)
+                return data
+        return None
+
+
+def recover(slot: Slot, references: Mapping[str, str], own: Past, original: Past | None) -> SlotState | None:
+    """Look in the book itself, then in the book that it is a copy of, and then in the store's index."""
+
+    def still_stored(state: SlotState | None) -> SlotState | None:
+        def is_stored(one: Try) -> bool:
+            return own.book.pictures.has(one.picture) or bool(original and original.restore(one.picture))
+
+        state = state and state.changed(tries=tuple(filter(is_stored, state.tries)), book=None)
+        return state if state and state.kept else None
+
+    def in_original() -> SlotState | None:
+        if original is None:
+            return None
+        state = original.book.slot(slot.key)
+        return still_stored(original.find(slot, references) if state.is_empty else state)
+
+    return own.find(slot, references) or in_original() or still_stored(Index(own.book.store).slot(slot.key))

@@ -7,13 +7,12 @@ from typing import TypeVar
 
 from storygen.errors import InputError, StorygenError
 from storygen.parallel import in_parallel
-from storygen.pipeline.choices import take_edits
 from storygen.pipeline.freshness import up_to_date
 from storygen.pipeline.history import History, PictureMissingError
 from storygen.pipeline.job import Job
 from storygen.pipeline.models import LoadedModels
 from storygen.pipeline.planning import plan
-from storygen.pipeline.starting import open_book
+from storygen.pipeline.starting import catch_up, open_book
 from storygen.pipeline.values import Book, OnProgress, Options, Progress
 from storygen.scratch import clear_abandoned
 from storygen.store import Run, StoryFile, name_clashes, open_store, using
@@ -77,9 +76,7 @@ def finish(history: History, visible: VisibleFiles, models: LoadedModels, run: R
     """Publish a book that lacks no picture, with whatever its author has picked or painted since it was opened."""
     from storygen.pipeline.assembly import assemble
 
-    history.reread()
-    if take_edits(history, visible):
-        history.reread()
+    catch_up(history, visible)
     return assemble(history, visible, models, run)
 
 

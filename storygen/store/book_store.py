@@ -32,7 +32,7 @@ Listing = Mapping[str, Entry]
 
 class BookRecord(Record):
     story: str  # The file's absolute path or URL.
-    checksum: str  # Of that file, when it was last rendered.
+    checksum: str  # Of that file and those that it names, when it was last rendered.
     title: str
     copy_of: str | None = None  # The book whose choices this one starts from.
     fresh: str | None = None  # Names a request to draw everything again.
@@ -80,8 +80,8 @@ class BookStore:
     def record(self) -> BookRecord | None:
         return BookRecord.read(self.store, self.key(RECORD))
 
-    def put_record(self, record: BookRecord) -> None:
-        self.store.put(self.key(RECORD), record.encode())
+    def put_record(self, record: BookRecord) -> str:
+        return self.store.put(self.key(RECORD), record.encode())
 
     def cache(self) -> ReadCache:
         return ReadCache(self.store, self.key(CACHE))

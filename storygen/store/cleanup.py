@@ -12,8 +12,8 @@ from .library import Location, find_book, is_book, open_location
 from .manifest import MANIFEST, Manifest, is_picture_path
 from .migration import OLD_PICTURES
 from .publishing import clear_outputs
-from .receipt import Receipt, state_tags
-from .shared import INDEX, MEASUREMENTS, PICTURES, TITLES, Index, index_key
+from .receipt import Receipt
+from .shared import ALL_TITLES, INDEX, MEASUREMENTS, PICTURES, TITLES, Index, index_key
 from .tries import Choice, SlotState
 from .visible import SET_ASIDE, read_pending
 
@@ -122,8 +122,15 @@ def _prune_book(contents: _Contents, run: Run) -> _Contents:
     book, manifest, listing = contents.book, contents.manifest, contents.listing
     if manifest and (receipt := Receipt.of(book)) and receipt.records.get(MANIFEST) == listing[MANIFEST].tag:
         needed = {one.key for one in manifest.slots().values()}
-        needed |= {slot_of(path) for path, tag in state_tags(listing).items() if receipt.records.get(path) != tag}
+        needed |= {slot_of(path) for path in below(listing, SLOTS) if receipt.records.get(path) != listing[path].tag}
         needed |= {key for key, state in contents.slots.items() if _is_authors(state)}
+        cast = {
+            one
+            for key, state in contents.slots.items()
+            if key in needed and state.choice
+            for one in state.choice.references
+        }
+        needed |= {key for key, state in contents.slots.items() if any(one.picture in cast for one in state.tries)}
         if unused := {path for path in below(listing, SLOTS) if slot_of(path) not in needed}:
             book.delete([*unused, CACHE])
             records = {path: tag for path, tag in receipt.records.items() if path not in unused}
@@ -138,7 +145,8 @@ def _is_authors(state: SlotState) -> bool:
     """Version 1 did not record who chose, but an author can have picked only where there were several tries."""
     choice = state.choice or Choice()
     picked = choice.picked and (len(state.tries) > 1 or not choice.upgraded)
-    return picked or any(one.source == "edited" for one in state.tries)
+    asked_again = choice.first > choice.seeded
+    return picked or asked_again or any(one.source == "edited" for one in state.tries)
 
 
 def _free_shared(run: Run, books: dict[str, _Contents], gone: _Contents | None) -> tuple[int, int]:
@@ -154,12 +162,14 @@ def _free_shared(run: Run, books: dict[str, _Contents], gone: _Contents | None) 
         return [shared[folder][path].size for path in old]
 
     # The index goes first, so that no run newly finds a picture that is about to be deleted.
-    slots = {key: state for one in books.values() for key, state in one.slots.items()}
+    slots = {key: state.changed(book=name) for name, one in books.items() for key, state in one.slots.items()}
     for key in gone.slots if gone else ():
-        if key in slots:
-            Index(store).put_slot(key, slots[key])
-        else:
+        if key not in slots:
             store.delete(index_key(key))
+        elif (Index(store).slot(key) or SlotState()).book not in books:
+            Index(store).put_slot(key, slots[key])
+    if not books:
+        store.delete(ALL_TITLES)
     sizes = delete(INDEX, (path for path in shared[INDEX] if path.removesuffix(".json") not in slots))
     titles = {path: path.partition("/")[2] for path in shared[TITLES]}
     removed = [path for path, name in titles.items() if gone and name == gone.book.name]

@@ -18,6 +18,7 @@ from .versioned import decode
 from .visible import VisibleFiles
 
 Location = str | os.PathLike[str]
+_OWN = ("book.json", "slots/", "outputs/", "pending/", "blobs/", "records/")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def is_book(store: Store, name: str) -> bool:
         raise
     if MANIFEST in children and "format_version" in (decode(store.get(f"{name}/{MANIFEST}")) or {}):
         return True
-    return f"{WORK}/" in children and bool(store.list(f"{name}/{WORK}"))  # Some servers go on showing empty folders.
+    # Some servers go on showing empty folders, and a store inside this one has a .storygen of its own.
+    return f"{WORK}/" in children and any(path.startswith(_OWN) for path in store.list(f"{name}/{WORK}"))
 
 
 def _entry(store: Store, name: str) -> BookEntry | None:

@@ -40,19 +40,20 @@ def publish(visible: VisibleFiles, manifest: Manifest, files: Mapping[str, Path]
     book.store.put(pending, Pending(run=run.id, files=table).encode())
     previous = book.manifest()  # Any publisher that ends after this will leave its record for this one to read.
 
-    listing, tables = book.listing(), [table, *([previous.files] if previous else [])]
-    set_aside = {path: new for path in visible.changed(table, listing, tables) if (new := visible.set_aside(path))}
+    pictures = {file.sha256 for file in table.values()}
+    visible.taken = {change: picture for change, picture in visible.taken.items() if picture in pictures}
+    listing, tables, set_aside = book.listing(), [table, *([previous.files] if previous else [])], dict[str, str]()
     _upload(book, manifest, files, listing, visible.hashes(table, listing))
-    if lost := _match(visible, table, tables, listing):
+    if lost := _match(visible, table, tables, set_aside):
         for path in lost:  # Something deleted or damaged the stored copy meanwhile.
             book.store.put(book.key(f"{OUTPUTS}/{table[path].sha256}"), files[path].read_bytes())
-        _match(visible, table, tables, book.listing())
+        _match(visible, table, tables, set_aside)
     book.store.put(book.key(MANIFEST), manifest.encode())
 
     settled = None
     while (standing := book.manifest()) and standing != settled:
-        lost, settled = _match(visible, standing.files, tables, book.listing()), standing
         tables.append(standing.files)
+        lost, settled = _match(visible, standing.files, tables, set_aside), standing
     if lost:
         raise StoreError(f"The stored copy of {book.location}/{lost[0]} is gone. Render the book again.")
     book.store.put(pending, Pending(run="", files=table).encode())
@@ -72,12 +73,13 @@ def _upload(
     in_parallel(lambda path: book.store.put(book.key(path), wanted[path].read_bytes()), wanted, _UPLOADS_AT_ONCE)
 
 
-def _match(visible: VisibleFiles, table: Files, earlier: list[Files], listing: Listing) -> list[str]:
+def _match(visible: VisibleFiles, table: Files, earlier: list[Files], set_aside: dict[str, str]) -> list[str]:
     """Make the visible files those of `table`. Returns the paths of which no stored copy was found."""
-    book = visible.book
+    book, listing = visible.book, visible.book.listing()
     earlier += [pending.files for pending in read_pending(book, listing).values()]
     # Deleting comes first because, on a disk that ignores case, a renamed file is its own leftover.
     remove_leftovers(visible, earlier, table, listing)
+    set_aside |= {path: new for path in visible.changed(table, listing, earlier) if (new := visible.set_aside(path))}
     shown = visible.hashes(table, listing)
 
     def place(path: str) -> bool:
@@ -97,7 +99,9 @@ def remove_leftovers(visible: VisibleFiles, earlier: list[Files], table: Files, 
     """Delete the files that earlier tables have and `table` lacks, except any that a person has since changed."""
     ours = {(path, file.sha256) for old in earlier for path, file in old.items() if path not in table}
     found = visible.hashes({path for path, _ in ours}, listing)
-    visible.book.delete(path for path, digest in found.items() if (path, digest) in ours | visible.taken)
+    visible.book.delete(
+        path for path, digest in found.items() if (path, digest) in ours or (path, digest) in visible.taken
+    )
 
 
 def clear_outputs(book: BookStore, run: Run, *, published: bool = True) -> None:

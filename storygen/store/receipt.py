@@ -9,7 +9,7 @@ from .versioned import Record
 
 def state_tags(listing: Listing) -> dict[str, str]:
     """The tags of the records that decide what the book should hold."""
-    return {path: listing[path].tag for path in below(listing, SLOTS)}
+    return {path: listing[path].tag for path in listing if path == RECORD or path.startswith(f"{SLOTS}/")}
 
 
 class Receipt(Record):

@@ -2,7 +2,7 @@
 
 .storygen/pictures/SHA.png         every picture, by its hash
 .storygen/measurements/SHA/ID      what one version of one encoder saw in a picture
-.storygen/index/KEY.json           a slot as the last book to choose for it left it, for a new book to start from
+.storygen/index/KEY.json           a slot as the first book that had it left it, for a new book to start from
 .storygen/titles/HASH/NAME         the books that have a title, by which a renamed story finds its own
 """
 
@@ -10,6 +10,7 @@ from .base import WORK, Store, sha256
 from .tries import SlotState
 
 PICTURES, MEASUREMENTS, INDEX, TITLES = (f"{WORK}/{kind}" for kind in ("pictures", "measurements", "index", "titles"))
+ALL_TITLES = f"{WORK}/titles-indexed"
 
 
 def picture_key(digest: str) -> str:
@@ -62,6 +63,12 @@ class Index:
         """The newest first."""
         entries = self._store.list(_title_folder(title))
         return sorted(entries, key=lambda name: -entries[name].modified)
+
+    def has_all_titles(self) -> bool:
+        return self._store.get(ALL_TITLES) is not None
+
+    def mark_all_titles(self) -> None:
+        self._store.put(ALL_TITLES, b"")
 
     def put_title(self, title: str, book: str) -> None:
         self._store.put(f"{_title_folder(title)}/{book}", b"")

@@ -47,6 +47,7 @@ class Choice(Record):
     first: int = 1  # Earlier tries are out of the running, because the author asked for another.
     seed: int | None = None  # Replaces the slot's own seed.
     seeded: int = 1  # The try that takes that seed as it is. Each later one derives its own from it.
+    references: tuple[str, ...] = ()  # The pictures of a page's cast, which must outlive it.
     fresh: str | None = None  # The request to draw everything again that this choice has answered.
     edit: str | None = None  # The last change to the published picture that was taken as a try.
 
@@ -54,6 +55,7 @@ class Choice(Record):
 class SlotState(Record):
     tries: tuple[Try, ...] = ()  # Oldest first.
     choice: Choice | None = None
+    book: str | None = None  # In the index: the book whose slot this is.
 
     @property
     def is_empty(self) -> bool:

@@ -30,7 +30,7 @@ class VisibleFiles:
 
     def __init__(self, book: BookStore, known: Mapping[str, tuple[str, str]]) -> None:
         self.book, self.known = book, dict(known)  # By path: the tag and the SHA-256.
-        self.taken: set[tuple[str, str]] = set()  # The path and hash of changes that are safe elsewhere.
+        self.taken: dict[tuple[str, str], str] = {}  # By path and hash, the picture that a change was stored as.
 
     def hashes(self, paths: Iterable[str], listing: Listing) -> dict[str, str]:
         """Of those that exist."""

@@ -44,6 +44,7 @@ class Cluster:
             "PREFECT_SERVER_UI_ENABLED": "false",
             "PREFECT_SERVER_SERVICES_CANCELLATION_CLEANUP_LOOP_SECONDS": "3",
             "PREFECT_WORKER_QUERY_SECONDS": "1",
+            "STORYGEN_MODEL_FOLDERS": str(folder / "models"),
             "OMP_NUM_THREADS": "1",
             "HF_HUB_OFFLINE": "1",  # With an empty cache, scoring does without its encoders, which is quicker.
             "HF_HUB_CACHE": str(folder / "hub"),

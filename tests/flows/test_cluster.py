@@ -105,9 +105,10 @@ def test_killing_a_shard_and_its_batch_loses_nothing(cluster, place, tmp_path):
         assert_whole(batch["out"], name, pages, tmp_path)
 
 
-def test_an_edit_in_mid_run_is_drawn_and_a_bad_model_is_not_retried(cluster, place, tmp_path):
-    (tmp_path / "model_index.json").write_text("{}")
-    batch = place(pip=story(2), hopeless=story(1, model=tmp_path))
+def test_an_edit_in_mid_run_is_drawn_and_a_bad_model_is_not_retried(cluster, place):
+    (model := cluster.folder / "models/hopeless").mkdir(parents=True)
+    (model / "model_index.json").write_text("{}")
+    batch = place(pip=story(2), hopeless=story(1, model=model))
     with cluster.gpus_paused():
         run = cluster.trigger(BATCH, **batch)
         wait_for(lambda: cluster.shards(run))

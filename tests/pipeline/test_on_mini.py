@@ -13,6 +13,7 @@ def test_shards_make_the_same_book_and_a_page_keeps_the_context_it_had(tmp_path)
     author = Author(tmp_path)
     assert author.render().drawn == 7
     whole, author.out, models = author.pictures(), str(tmp_path / "shards"), LoadedModels()
+    (tmp_path / "shards").mkdir()
     open_book(job := author.job())
     assert [draw(open_part(job), models, pages) for pages in ((), (4, 5), (1, 2, 3))] == [2, 2, 3]
     assert (author.render().drawn, author.pictures()) == (0, whole)

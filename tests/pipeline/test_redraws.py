@@ -140,6 +140,7 @@ def test_shards_with_redraws_draw_the_book_that_one_process_does(author, write, 
     whole = author.render()
     pictures, author.out = author.pictures(), str(tmp_path / "shards")
     job = author.job()
+    (tmp_path / "shards").mkdir()
     open_book(job)
     rest = random.Random(seed).sample(range(9, 25), 16)
     drawn = sum(draw(open_part(job), LoadedModels(), pages) for pages in (job.opening, rest[:5], rest[5:]))
