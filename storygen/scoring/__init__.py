@@ -5,15 +5,17 @@ Nothing exported here imports torch. Pictures are measured by `storygen.scoring.
 
 from storygen.scoring.checkpoints import ENCODER_TITLES, unavailable
 from storygen.scoring.folder import score_folder, score_table
-from storygen.scoring.gate import Verdict, review, review_reference
+from storygen.scoring.gate import review, review_reference
 from storygen.scoring.reading import Reading
 from storygen.scoring.report import write_report
-from storygen.scoring.sample import Measurement, Sample, measurement_ids
+from storygen.scoring.sample import FINDER_VERSION, Measurement, Sample, measurement_ids
 from storygen.scoring.sheet import Sheet, SheetCharacter, SheetPage, Try
 from storygen.scoring.summary import book_scores
+from storygen.scoring.verdict import Verdict
 
 __all__ = [
     "ENCODER_TITLES",
+    "FINDER_VERSION",
     "Measurement",
     "Reading",
     "Sample",

@@ -36,7 +36,7 @@ METRICS = {
         "Layout diversity",
         "how much characters move and change shape; higher is more varied",
         None,
-        "two pictures of one character, with the masks that only a render has",
+        "two pictures in which one character was found",
     ),
     "clip_t": Metric("CLIP-T", "how well pictures match their prompts; higher is better", "clip", "prompts"),
 }

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from storygen.records import Mask
+from storygen.records import Mask, Prompt
 from storygen.scoring.sample import Array, Measurement, Sample
+
+NO_PROMPT = Prompt("")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,7 @@ class Reading:
     features: Mapping[str, Array] = field(default_factory=dict)
     checkpoints: Mapping[str, str] = field(default_factory=dict)
     unmeasured: Mapping[str, str] = field(default_factory=dict)
+    prompt: Prompt = NO_PROMPT
 
     @classmethod
     def of(cls, sample: Sample, measurements: Mapping[str, Measurement], unmeasured: Mapping[str, str]) -> Reading:
@@ -44,4 +47,4 @@ class Reading:
                     by_owner[owner][feature] = array.astype(np.float32) if array.dtype == np.float16 else array
         figures = {name: Figure(sample.masks[name], by_owner[str(place)]) for place, name in enumerate(cast)}
         reasons = {encoder: reason for encoder, reason in unmeasured.items() if encoder not in measurements}
-        return cls(figures, by_owner[""], checkpoints, reasons)
+        return cls(figures, by_owner[""], checkpoints, reasons, sample.prompt)

@@ -1,6 +1,7 @@
-"""Measures pictures. This is the part of scoring that needs torch."""
+"""Measures pictures and finds their characters. This is the part of scoring that needs torch."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -8,9 +9,15 @@ import torch
 from PIL.Image import Image
 
 from storygen.errors import ModelError
+from storygen.records import Mask, Picture
+from storygen.scoring import finder
 from storygen.scoring.checkpoints import Checkpoints
-from storygen.scoring.encoders import Clip, Dino, DreamSim, Pixels, Pose
+from storygen.scoring.dino import SIDE, Dino
+from storygen.scoring.grids import cell_colours
+from storygen.scoring.metric_encoders import Clip, DreamSim, Pose
+from storygen.scoring.pixels import Pixels
 from storygen.scoring.sample import Measurement, Sample
+from storygen.scoring.siglip import Siglip
 
 
 class Encoder(Protocol):
@@ -22,10 +29,16 @@ class Encoder(Protocol):
 ENCODERS: dict[str, Callable[[Checkpoints, str], Encoder]] = {
     "pixels": Pixels,
     "dinov2": Dino,
+    "siglip": Siglip,
     "clip": Clip,
     "pose": Pose,
     "dreamsim": DreamSim,
 }
+
+
+@cache
+def _shared(make: Callable[[Checkpoints, str], Encoder], checkpoints: Checkpoints, device: str) -> Encoder:
+    return make(checkpoints, device)
 
 
 class Scorer:
@@ -43,7 +56,7 @@ class Scorer:
         if encoder not in self._encoders:
             make = ENCODERS[encoder]
             try:
-                self._encoders[encoder] = make(self.checkpoints, self.device)
+                self._encoders[encoder] = _shared(make, self.checkpoints, self.device)
                 self.unmeasured.pop(encoder, None)
             except ModelError as error:
                 self.unmeasured[encoder] = str(error)
@@ -61,3 +74,28 @@ class Scorer:
                 compact = {key: a.astype(np.float16) if a.dtype.kind == "f" else a for key, a in arrays.items()}
                 measurements[name] = compact | ({"checkpoint": np.array(encoder.name)} if encoder.name else {})
         return measurements
+
+    def find(self, image: Image, cast: Mapping[str, tuple[str, Picture]]) -> dict[str, Mask]:
+        """Where each character is, from its noun and its reference, which needs no masks.
+
+        A mask is empty if the character is absent, and no two overlap. Without DINOv2 nobody can be looked for: the
+        result then has no names, and `unmeasured` says why.
+        """
+        if not cast or (view := self.view(image, [noun for noun, _ in cast.values()])) is None:
+            return {}
+        examples = {
+            name: (noun, [seen.example(noun, reference.masks.get(name))])
+            for name, (noun, reference) in cast.items()
+            if (seen := self.view(reference.image, [] if name in reference.masks else [noun]))
+        }
+        return finder.find(view, examples)
+
+    def view(self, image: Image, nouns: Sequence[str]) -> finder.View | None:
+        """What the finder needs of a picture, or None without DINOv2. An empty noun is any person or animal."""
+        if not isinstance(dino := self.load("dinov2"), Dino):
+            return None
+        with torch.inference_mode():
+            outputs, maps = dino.outputs(image), {}
+            if nouns and isinstance(siglip := self.load("siglip"), Siglip):
+                maps = dict(zip(nouns, siglip.noun_maps(image, nouns), strict=True))
+        return finder.View(outputs["patches"], outputs["attention"], cell_colours(image, SIDE), maps)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from storygen.records import Mask
-from storygen.scoring.gate import Verdict
+from storygen.scoring.verdict import Verdict
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from storygen.scoring.gate import Verdict
 from storygen.scoring.metrics import METRICS, clip_score, set_metrics, similarity
 from storygen.scoring.reading import Reading
+from storygen.scoring.verdict import Verdict
 
 FORMAT = 1
+CHECKED_BY = {"dinov2": "strangers, markings, doubles and copied poses", "siglip": "missed scenes and unfit pictures"}
 
 
 def _rounded(value: float | None) -> float | None:
@@ -27,12 +28,19 @@ def book_scores(pages: Mapping[int, tuple[Reading, Verdict]], references: Mappin
     rows = []
     for number, (reading, verdict) in sorted(pages.items()):
         cast = {name: references[name] for name in reading.figures if name in references}
-        gate = {"score": _rounded(verdict.score), "passed": verdict.passed, "faults": list(verdict.faults)}
+        gate = {
+            "score": _rounded(verdict.score),
+            "passed": verdict.passed,
+            "faults": list(verdict.faults),
+            "kinds": sorted(verdict.kinds),
+        }
         rows.append({"page": number, **gate, **page_metrics(reading, cast)})
+    reasons = {encoder: reason for reading, _ in pages.values() for encoder, reason in reading.unmeasured.items()}
     return {
         "format": FORMAT,
         "score": _rounded(fmean(verdict.score for _, verdict in pages.values())) if pages else None,
         "flagged": [row["page"] for row in rows if not row["passed"]],
+        "not_checked": {faults: reasons[encoder] for encoder, faults in CHECKED_BY.items() if encoder in reasons},
         **set_metrics([pages[number][0] for number in sorted(pages)]),
         "pages": rows,
     }

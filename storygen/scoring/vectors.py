@@ -29,3 +29,9 @@ def cluster(points: Array, weights: Array, count: int) -> tuple[Array, Array]:
         members = members[members.sum(1) > 0]
         centres = members @ points / members.sum(1, keepdims=True)
     return centres, members.sum(1) / members.sum()
+
+
+def to_bytes(vectors: Array) -> Array:
+    """Each row's direction as int8. `unit` gives it back."""
+    rounded: Array = np.rint(127 * vectors / np.maximum(np.abs(vectors).max(-1, keepdims=True), 1e-12))
+    return rounded.astype(np.int8)

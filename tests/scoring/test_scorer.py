@@ -47,7 +47,7 @@ def test_every_encoder_reaches_the_metrics_and_is_named(thorough):
 
 
 def test_a_picture_without_a_person_has_no_pose(thorough, monkeypatch):
-    monkeypatch.setattr("storygen.scoring.encoders.Pose.PERSON", 1)
+    monkeypatch.setattr("storygen.scoring.metric_encoders.Pose.PERSON", 1)
     scores = set_metrics([page(thorough, picture())] * 2)
     assert scores["metrics"]["pose_coverage"] == 0
     assert "person" in scores["not_measured"]["pose_diversity"]
@@ -81,7 +81,7 @@ def test_an_unreachable_hub_is_asked_once_and_quietly(absent, monkeypatch, capfd
         asked.append(repo)
         raise ConnectionError("/home/someone/.cache")
 
-    monkeypatch.setattr("storygen.scoring.encoders.model_info", refuse)
+    monkeypatch.setattr("storygen.scoring.metric_encoders.model_info", refuse)
     scorer = Scorer("cpu", checkpoints=replace(absent, clip="nobody/nothing"))
     readings = [page(scorer, picture()) for _ in range(2)]
     scores = book_scores(dict(enumerate(zip(readings, review(readings, {}), strict=True), 1)), {})

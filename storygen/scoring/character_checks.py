@@ -1,0 +1,120 @@
+"""Whether a page shows a character once, as its reference and the book's other pages do, and in the pose asked for."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import inf
+from statistics import geometric_mean, median
+
+import numpy as np
+
+from storygen.scoring import likeness
+from storygen.scoring.reading import Figure
+from storygen.scoring.verdict import CERTAIN, Finding
+
+MAX_PEERS = 10
+
+STRANGER = 1.42
+"""A stranger is this many times further from the book's pictures than they are from each other."""
+USUAL = (0.11, 0.3)
+"""Bounds on how far apart a book's pictures are taken to be."""
+USUAL_ALONE = 0.22
+DRIFTED = 1.5
+MISSING = 0.42
+"""No patch of the character is this far from the best of the others' unless it is something else altogether."""
+DOUBLED = 0.66
+
+SHAPES = (0.07, 0.14)
+"""From books that repeat the character's shapes exactly, to those whose light and viewpoint vary as photographs'."""
+COLOURS, COLOURS_SPREAD, USUAL_COLOURS = 0.045, 2.4, 0.15
+MARKINGS, MARKINGS_SLACK = 0.095, 0.7
+
+POSES = {"lying": 0.3, "moving": 0.21, "sitting": 0.15}
+"""How much of its outline a character changes, at the least, to take each posture."""
+COPIED_SHAPE = 0.09
+
+
+def check_character(
+    name: str, figure: Figure, reference: Figure | None, peers: Sequence[Figure], posture: str | None
+) -> Iterator[Finding]:
+    """`peers` are the character on other pages. With no reference, the most typical of them stands in for one."""
+    missing = f"{name} is missing"
+    if not figure.mask.any():
+        yield Finding("missing", CERTAIN, missing)
+        return
+    peers = [peer for peer in peers if peer.features][:MAX_PEERS]
+    model = reference or min(peers, key=lambda peer: sum(_distances(peer, peers)), default=None)
+    known = [*peers, reference] if reference else peers
+    shapes = [
+        found.shape for other in ([reference] if reference else peers) if (found := likeness.match(figure, other))
+    ]
+    stranger = _stranger(figure, reference, peers)
+    if stranger > 1 and min(shapes, default=0) > MISSING:
+        yield Finding("missing", CERTAIN, missing)
+        return
+    doubled = f"{name} appears more than once" if shapes else f"{name} is doubled or missing"
+    yield Finding("doubled", _doubled(figure, known), doubled)
+    if model is None:
+        return
+    yield Finding("stranger", stranger, f"{name} looks like a different character")
+    others = [peer for peer in peers if peer is not model]
+    source, slack = "the reference" if reference else "the other pages", _slack([figure, *others], model)
+    yield Finding("colours", _colours(figure, model, others, slack), f"{name}'s colours differ from {source}")
+    markings = (likeness.markings(figure, model) or 0) / (MARKINGS + MARKINGS_SLACK * slack)
+    yield Finding("markings", markings, f"{name}'s clothes or markings differ from {source}")
+    if reference and posture:
+        fault = f"{name} has the reference's pose, and should be {posture}"
+        yield Finding("pose", _copied(figure, reference, POSES[posture]), fault)
+
+
+def _distances(figure: Figure, others: Sequence[Figure]) -> list[float]:
+    return [found.identity for other in others if other is not figure and (found := likeness.match(figure, other))]
+
+
+def _usual(figures: Sequence[Figure], quantile: float) -> float:
+    """How far apart these pictures of one character are."""
+    pairs = [found.identity for a, b in combinations(figures, 2) if (found := likeness.match(a, b))]
+    return float(np.clip(np.quantile(pairs, quantile), *USUAL)) if pairs else USUAL_ALONE
+
+
+def _stranger(figure: Figure, reference: Figure | None, peers: Sequence[Figure]) -> float:
+    """Other pages show the character in more poses than the reference does, so they count too, unless they drifted.
+
+    They have drifted if they are much nearer to each other than to the reference. Then only the reference counts.
+    """
+    known = [*peers, reference] if reference else peers
+    distances, usual = _distances(figure, known), _usual(known, 0.5)
+    if reference and (to_reference := [d for peer in peers for d in _distances(peer, [reference])]):
+        closest = min(_usual(known, 0.25), max(USUAL[0], 1.1 * min(to_reference)))
+        if median(to_reference) > DRIFTED * closest:
+            distances, usual = _distances(figure, [reference]), closest
+    return geometric_mean(distances) / (STRANGER * usual) if distances else 0
+
+
+def _doubled(figure: Figure, known: Sequence[Figure]) -> float:
+    """A character that repeats itself in every picture, as a bunch of flowers does, raises the limit."""
+    usual = min((float(other.features["repetition"]) for other in known if "repetition" in other.features), default=0)
+    limit = max(DOUBLED, (1 + usual) / 2)
+    return (1 - limit) / max(1 - float(figure.features.get("repetition", 0)), 1e-3)
+
+
+def _slack(figures: Sequence[Figure], model: Figure) -> float:
+    """0 for a book that draws the same shapes on every page, up to 1 for one that varies them, or without DINOv2.
+
+    Wrong colours and markings hardly change the shapes, so a book full of them gains no slack.
+    """
+    shapes = [found.shape for figure in figures if (found := likeness.match(figure, model))]
+    return float(np.interp(np.quantile(shapes, 0.25) if shapes else inf, SHAPES, (0, 1)))
+
+
+def _colours(figure: Figure, model: Figure, others: Sequence[Figure], slack: float) -> float:
+    book = [distance for other in others if (distance := likeness.colours(other, model)) is not None]
+    usual = min(median(book) if book else inf, slack * USUAL_COLOURS)
+    return (likeness.colours(figure, model) or 0) / (COLOURS + COLOURS_SPREAD * usual)
+
+
+def _copied(figure: Figure, reference: Figure, least_change: float) -> float:
+    """A round character has one outline in every pose, so a copy must repeat the reference's patches too."""
+    change, found = likeness.pose(figure, reference), likeness.match(figure, reference)
+    if change is None or found is None:
+        return 0
+    return min(least_change / max(change, 0.01), COPIED_SHAPE / max(found.shape, 0.01))
