@@ -9,6 +9,7 @@ from PIL import Image
 from storygen.book import Art
 from storygen.parallel import in_parallel
 from storygen.pictures import open_picture, to_png
+from storygen.pipeline.finding import sought_on
 from storygen.pipeline.history import History, PictureMissingError
 from storygen.pipeline.judging import Standing
 from storygen.pipeline.measuring import Measurer
@@ -16,6 +17,7 @@ from storygen.pipeline.policy import Judged
 from storygen.pipeline.values import Target
 from storygen.scoring.report import TRY_SIDE, thumbnail
 from storygen.scoring.report_content import ReportCharacter, ReportPage, ShownPicture
+from storygen.store.base import sha256
 from storygen.store.manifest import page_path, reference_path
 
 _BLANK = "#ece8e0"
@@ -64,7 +66,9 @@ def fetch(
             others = [found for judged in standings[number].others if (found := other(number, judged))]
         elif page.picture:
             data = to_png(open_picture(history.job.file.read_beside(page.picture), page.picture))
-            picture = ShownPicture(_write(folder / page_path(number), data))
+            masks = measurer.find(sha256(data), lambda: data, sought_on(story, page))
+            present = {name: mask for name, mask in masks.items() if mask.any()}
+            picture = ShownPicture(_write(folder / page_path(number), data), masks=present)
         return ReportPage(number, page.scene, page.text, picture, others)
 
     pages = in_parallel(page, range(1, len(story.pages) + 1))

@@ -1,7 +1,7 @@
 """Readings of stored pictures. A measurement is fetched if the store has it, and otherwise taken and stored."""
 
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
@@ -10,6 +10,7 @@ import numpy as np
 
 from storygen.parallel import in_parallel
 from storygen.pictures import open_picture, unpack_mask
+from storygen.pipeline.finding import find_characters
 from storygen.pipeline.history import History
 from storygen.pipeline.models import LoadedModels
 from storygen.pipeline.slots import Slot
@@ -57,7 +58,10 @@ class Measurer:
         """Where the characters are: as the model saw them or, if it did not draw this picture, as they are found."""
         if len(attempt.masks) == len(slot.cast):
             return dict(zip(slot.cast, map(unpack_mask, attempt.masks), strict=True))
-        return {}
+        return self.find(attempt.picture, partial(self._history.picture, attempt.picture), slot.cast)
+
+    def find(self, picture: str, read: Callable[[], bytes | None], names: Sequence[str]) -> dict[str, Mask]:
+        return find_characters(self._history, self._models, picture, read, names)
 
     def _stored(self, picture: str, sample: Sample) -> dict[str, Measurement]:
         """While an encoder cannot be had, the store is asked for its measurement of a page only once."""
@@ -77,7 +81,7 @@ class Measurer:
         if missing := [encoder for encoder, reason in reasons.items() if reason is None]:
             if (data := self._history.picture(picture)) is None:
                 return None
-            with self._models.scorer() as scorer:
+            with self._models.scorer(self._history.job.recipe.device) as scorer:
                 taken = scorer.measure(open_picture(data, picture), sample, missing)
                 reasons |= {encoder: scorer.unmeasured.get(encoder) for encoder in missing}
             in_parallel(lambda encoder: self._write(measurement_key(picture, ids[encoder]), taken[encoder]), taken)

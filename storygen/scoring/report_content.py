@@ -11,7 +11,7 @@ from storygen.scoring.verdict import Verdict
 
 @dataclass(frozen=True)
 class ShownPicture:
-    """One picture. The author's own has only a path."""
+    """One picture. The author's own has only a path and masks."""
 
     picture: Path
     number: int | None = None

@@ -6,6 +6,7 @@ import shutil
 from html import unescape
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -17,6 +18,7 @@ from storygen.pipeline import measuring
 from storygen.scoring.scorer import Scorer
 from storygen.store import open_store
 from tests.pipeline.conftest import changed
+from tests.pipeline.standins import write_summary
 
 PAINTED = to_png(Image.radial_gradient("L").convert("RGB"))
 
@@ -224,3 +226,30 @@ def test_locations_may_be_strings_or_paths(author, before, tmp_path):
         assert [book.name for book in storygen.list_books(kind(author.out))] == ["tale"]
         assert (storygen.download("tale", kind(author.out), kind(tmp_path / "got")) / "book.pdf").is_file()
         assert storygen.link("tale", kind(author.out)).endswith("tale/book.pdf")
+
+
+def test_characters_are_found_once_in_supplied_and_painted_pictures(author, before, absent_encoders, monkeypatch):
+    sought, handed, mask = [], [], np.eye(5, 9, dtype=bool)
+
+    def find(scorer, image, cast):
+        sought.append([noun for noun, _ in cast.values()])
+        return {name: mask & (name == "mo") for name in cast}
+
+    def write(layout, art, *others, **options):
+        handed[:] = art
+        return write_summary(layout, art, *others, **options)
+
+    real = Scorer.measure
+    monkeypatch.setattr(Scorer, "measure", lambda *given: {"dinov2": {}} | real(*given[:3], set(given[3]) - {"dinov2"}))
+    monkeypatch.setattr(Scorer, "find", find)
+    monkeypatch.setattr("storygen.pipeline.assembly.write_book", write)
+    absent_encoders.remove("dinov2")
+    author.path.with_name("mine.png").write_bytes(before[0])
+    author.story["pages"][0] = {"picture": "mine.png", "speech": [{"mo": "Hello."}]}
+    author.write("pictures/002.png", PAINTED)
+    for author.story["title"] in ("Once", "Twice"):
+        author.render()
+        assert sorted(sought) == [["owl"], ["owl", "fox"]]
+        assert [{name: found.tolist() for name, found in art.masks.items()} for art in handed[:2]] == [
+            {"mo": mask.tolist()}
+        ] * 2

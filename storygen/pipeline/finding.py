@@ -1,0 +1,51 @@
+"""Where the characters are in a picture that the model did not draw. The answer is stored like any measurement."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from storygen import scoring
+from storygen.pictures import open_picture, pack_mask, unpack_mask
+from storygen.pipeline.history import History
+from storygen.pipeline.models import LoadedModels
+from storygen.pipeline.slots import digest
+from storygen.records import Mask, Picture
+from storygen.store.shared import measurement_key
+from storygen.store.versioned import Record
+from storygen.story import Page, Story
+
+_MOST_SOUGHT = 6
+
+
+class _Found(Record):
+    masks: tuple[str, ...]
+
+
+def sought_on(story: Story, page: Page) -> list[str]:
+    """Who to look for in the author's own picture, which has no cast: its speakers, then the first characters."""
+    return list(dict.fromkeys([*(speaker for speaker, _ in page.lines), *story.characters]))[:_MOST_SOUGHT]
+
+
+def find_characters(
+    history: History, models: LoadedModels, picture: str, read: Callable[[], bytes | None], names: Sequence[str]
+) -> dict[str, Mask]:
+    """A mask for each name, which is empty if that character is absent. No names if they cannot be looked for."""
+    references = {name: kept for name in names if (kept := history.kept(history.references[name]))}
+    nouns = {name: history.job.story.characters[name].noun for name in references}
+    inputs = digest([(nouns[name], kept.picture) for name, kept in references.items()])[:12]
+    key, store = measurement_key(picture, f"figures-{scoring.FINDER_VERSION}-{inputs}"), history.book.store
+    if not references or (not history.cache.holds(key) and scoring.unavailable("dinov2")):
+        return {}
+    if found := _Found.parse(history.cache.get(key, partial(store.get, key)), store.locate(key)):
+        return dict(zip(references, map(unpack_mask, found.masks), strict=True))
+    if (data := read()) is None:
+        return {}
+    cast = {}
+    for name, kept in references.items():
+        image = open_picture(history.kept_picture(history.references[name]), name)
+        cast[name] = nouns[name], Picture(image, dict(zip([name], map(unpack_mask, kept.masks), strict=False)))
+    with models.scorer(history.job.recipe.device) as scorer:
+        masks = scorer.find(open_picture(data, picture), cast)
+    if masks:
+        store.put(key, record := _Found(masks=tuple(pack_mask(masks[name]) for name in references)).encode())
+        history.cache.put(key, record)
+    return masks
