@@ -5,7 +5,6 @@ Without --model it runs SDXL's full architecture with random weights, and with m
 
 import argparse
 import gc
-import resource
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -13,8 +12,9 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
+import psutil
 import torch
-from diffusers import DDIMScheduler, StableDiffusionXLPipeline
+from diffusers import DDIMScheduler
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -22,7 +22,7 @@ from benchmarks.quality import prompt
 from benchmarks.random_sdxl import random_sdxl
 from storygen.drawing import hardware
 from storygen.drawing.interface import Reference
-from storygen.drawing.loading import load_model
+from storygen.drawing.loading import load_model, load_pipeline
 from storygen.drawing.model import Model
 from storygen.drawing.painter import Painter, Request
 from storygen.drawing.settings import PRESETS
@@ -34,7 +34,9 @@ WORK = [("paper", 5), ("balanced", 5), ("balanced", 32), ("draft", 32)]
 
 
 def measure(unet: Any, work: Callable[[], object]) -> tuple[float, int, float]:
-    """Seconds, UNet rows and peak GiB. Each kind of work ends with pictures in host memory, so the GPU is done."""
+    """Seconds, UNet rows and GiB (a GPU's peak, or what the process holds at the end).
+
+    Each kind of work ends with pictures in host memory, so the GPU is done."""
     rows = []
     if DEVICE.type == "cuda":
         torch.cuda.reset_peak_memory_stats()
@@ -42,13 +44,14 @@ def measure(unet: Any, work: Callable[[], object]) -> tuple[float, int, float]:
         began = time.perf_counter()
         work()
         seconds = time.perf_counter() - began
-    host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    host = psutil.Process().memory_info().rss
     return seconds, sum(rows), (torch.cuda.max_memory_allocated() if DEVICE.type == "cuda" else host) / 2**30
 
 
 def time_stock(pipe: Any) -> tuple[tuple[float, int, float], float]:
     """The yardstick's measurements, and the operations in one UNet row."""
     pipe.to(DEVICE).set_progress_bar_config(disable=True)
+    pipe.vae.enable_slicing()  # Decoding five pictures at once would take 27 GiB.
     pipe.scheduler = DDIMScheduler.from_config(pipe.scheduler.config)
     prompts = [prompt(["fox"], scene).text for scene in SCENES]
     with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
@@ -85,7 +88,7 @@ def main() -> None:
 
     def pipeline() -> Any:
         if args.model:
-            return StableDiffusionXLPipeline.from_pretrained(ModelSource(args.model).location, dtype=dtype)
+            return load_pipeline(ModelSource(args.model).location, dtype)[0]
         return random_sdxl(args.configs, narrow=args.narrow).to(dtype)
 
     stock, row = time_stock(pipeline())

@@ -27,7 +27,7 @@ from storygen.store import Run, open_store, using
 
 from .automations import ATTEMPTS
 from .intake import Planner, find_jobs, fingerprint, store_requests
-from .parameters import DropFormats, Formats, Fresh, Model, Out, Preset, Replace
+from .parameters import Device, DropFormats, Formats, Fresh, Model, Out, Preset, Replace
 from .report import Bar, Report, explain
 from .runs import has_live_children, read_runs, step
 from .shard import HOPELESS, draw_shard
@@ -48,6 +48,7 @@ def render_batch(
     shard_pages: Annotated[int, Field(ge=1, description="The fewest pictures that repay loading the model.")] = 16,
     drop_formats: DropFormats = (),
     replace: Replace = False,
+    device: Device = None,
 ) -> State[Any]:
     """Makes a book of every story that is new or has changed. A bad story fails alone."""
     while has_live_children():  # This run crashed and has resumed, while its shards went on drawing.
@@ -58,7 +59,7 @@ def render_batch(
         with using(open_store(out), [job.name for job in jobs]) as run:
             pool = ThreadPoolExecutor(BOOKS_AT_ONCE)
             try:
-                Batch(store_requests(jobs, report), options.without_requests(), run, pool, report, bar).make(
+                Batch(store_requests(jobs, report), options.without_requests(), device, run, pool, report, bar).make(
                     shard_pages
                 )
             finally:
@@ -71,10 +72,18 @@ class Batch:
     """Books are assembled in `pool`, so that submitting shards never waits for them."""
 
     def __init__(
-        self, jobs: list[Job], options: Options, run: Run, pool: ThreadPoolExecutor, report: Report, bar: Bar
+        self,
+        jobs: list[Job],
+        options: Options,
+        device: str | None,
+        run: Run,
+        pool: ThreadPoolExecutor,
+        report: Report,
+        bar: Bar,
     ) -> None:
         self._open = {job.name: job for job in jobs}
         self._options, self._run, self._pool, self._report, self._bar = options, run, pool, report, bar
+        self._device = device  # The shards' device. This worker may have none of that kind.
         self._models = LoadedModels()  # Only for measurements that are missing.
         self._assembling: dict[str, Future[Book]] = {}
         self._setbacks: dict[str, str] = {}
@@ -171,7 +180,7 @@ class Batch:
         shared = {name: getattr(self._options, name) for name in ("out", "model", "preset")}
         run: Any = run_deployment(
             f"{draw_shard.name}/gpu",
-            parameters={"pieces": [piece.model_dump() for piece in shard], **shared},
+            parameters={"pieces": [piece.model_dump() for piece in shard], "device": self._device, **shared},
             timeout=0,
             idempotency_key=str(key),
         )

@@ -11,7 +11,7 @@ from storygen.pipeline import LoadedModels, Options, render_job
 from storygen.store import open_store, using
 
 from .intake import find_jobs, store_requests
-from .parameters import DropFormats, Formats, Fresh, Model, Out, Preset, Replace
+from .parameters import Device, DropFormats, Formats, Fresh, Model, Out, Preset, Replace
 from .report import Bar, Report, explain
 from .runs import step
 from .watchdog import watchdog
@@ -28,9 +28,10 @@ def render_book(
     fresh: Fresh = False,
     drop_formats: DropFormats = (),
     replace: Replace = False,
+    device: Device = None,
 ) -> State[Any]:
     """Draws, scores, assembles and stores one book on one worker."""
-    options = Options(out, model, preset, formats, drop_formats, replace, redraw=redraw, fresh=fresh)
+    options = Options(out, model, preset, formats, drop_formats, replace, redraw=redraw, fresh=fresh, device=device)
     report, models = Report(), LoadedModels()
     with watchdog() as progressed:
         bar = Bar(progressed)

@@ -45,6 +45,8 @@ class Bar:
 
     def follow(self, progress: Progress) -> None:
         self._on_progress()
+        if progress.device:
+            get_run_logger().info("Drawing %s on %s.", progress.book, progress.device)
         self.show(progress.done, progress.total, f"{progress.book}: {progress.stage}")
 
 

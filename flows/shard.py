@@ -12,7 +12,7 @@ from storygen.pipeline import LoadedModels, Options, open_part
 from storygen.store import open_store, using
 
 from .intake import Planner, fingerprint
-from .parameters import Model, Out, Preset
+from .parameters import Device, Model, Out, Preset
 from .report import Bar, explain
 from .runs import label, step
 from .splitting import Piece
@@ -23,11 +23,13 @@ HOPELESS = "storygen.failed."
 
 
 @flow(name="storygen-shard", persist_result=False)
-def draw_shard(pieces: list[Piece], out: Out, model: Model = None, preset: Preset = None) -> State[Any]:
+def draw_shard(
+    pieces: list[Piece], out: Out, model: Model = None, preset: Preset = None, device: Device = None
+) -> State[Any]:
     """Draws and scores pages for a batch, which submits it. Pictures that the store holds are not drawn again."""
     from storygen.pipeline.settling import draw
 
-    planner = Planner(Options(out=out, model=model, preset=preset))
+    planner = Planner(Options(out=out, model=model, preset=preset, device=device))
     models, logger = LoadedModels(), get_run_logger()
     drawn, failures = 0, []
     with watchdog() as progressed, using(open_store(out), [piece.book for piece in pieces]):

@@ -63,6 +63,7 @@ def render(
     approve: Sequence[Target] = (),
     fresh: bool = False,
     replace: bool = False,
+    device: str | None = None,
     progress: OnProgress | None = None,
 ) -> list[Book]:
     """Make a book from each story, as `storygen render` does. All are checked before any is drawn."""
@@ -77,6 +78,7 @@ def render(
         approve=_listed(approve),
         fresh=fresh,
         replace=replace,
+        device=device,
     )
     books = []
     with closing(render_all(survey(stories, options), options.out, lambda: nullcontext(progress))) as results:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from storygen import __version__
-from storygen.drawing.settings import PRESETS
+from storygen.drawing.settings import DEVICES, PRESETS
 from storygen.errors import InputError, StorygenError
 
 
@@ -70,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("stories", nargs="+", metavar="STORY", help="a file, a folder or s3://bucket/prefix")
     for each in (references, render):
         each.add_argument("--out", default="books", help="a folder or s3://bucket/prefix (default: books)")
+        each.add_argument("--device", choices=DEVICES, help="default: a GPU; a large model needs cpu to be asked for")
     for each in (check, references, render):
         each.add_argument("--model", help="a hub id, a folder, a .safetensors file, or the bundled mini")
         each.add_argument("--preset", choices=list(PRESETS), help="instead of the story's")

@@ -36,7 +36,9 @@ def progress_bar() -> Iterator[OnProgress]:
 
         def show(progress: Progress) -> None:
             nonlocal bar
-            if progress.stage == "loading":
+            if progress.device:
+                print(f"{progress.book}: drawing on {progress.device}", file=sys.stderr)
+            elif progress.stage == "loading":
                 print(f"{progress.book}: loading the model", file=sys.stderr)
                 quiet_libraries()
             elif progress.total:

@@ -21,6 +21,7 @@ class Recipe:
     preset: str
     overrides: Mapping[str, Any]
     size: Size | None
+    device: str | None = None  # One of `settings.DEVICES`, or None for the best. It is no part of a picture's key.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,5 +71,8 @@ class Drawer(Protocol):
 
 
 class Loader(Protocol):
+    def device(self, recipe: Recipe) -> str:
+        """What it would be drawn on, in words. Raises ModelError if there is nothing fit."""
+
     def drawer(self, recipe: Recipe, pictures: int, on_progress: Callable[[float], None]) -> Drawer:
         """`pictures` is about how many will be asked for. `on_progress` hears of each fraction of one."""

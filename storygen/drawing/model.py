@@ -1,7 +1,7 @@
 """A loaded model: its networks on a device, the sizes it draws, and pictures to and from latents."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -17,10 +17,10 @@ from storygen.drawing.attention import install_processors
 from storygen.drawing.interface import Size
 from storygen.drawing.settings import PRESETS, Settings
 from storygen.errors import ModelError
+from storygen.memory import is_out_of_memory
 
 NOT_FINITE = "The model gave values that are not numbers. Its weights, or a LoRA's, may be damaged."
 _SDXL_SIZES = [(1024, 1024), (1152, 896), (1216, 832), (1344, 768), (1536, 640)]
-_VAE_VALUES_PER_PIXEL = 1400  # An allowance for SDXL's VAE. With less room than that, it works in tiles.
 
 
 class Model:
@@ -77,15 +77,15 @@ class Model:
         return torch.randn((1, self.unet.config.in_channels, height, width), generator=generator).to(self.device)
 
     def encode(self, image: Image.Image) -> Tensor:
-        self._fit_vae(image.width * image.height)
         pixels = self.pipe.image_processor.preprocess(image).to(self.device, self.vae.dtype)
         mean, scale = self._latent_statistics()
-        return (self.vae.encode(pixels).latent_dist.mode().float() - mean) / scale  # type: ignore[no-any-return]
+        return (self._whole_or_tiled(lambda: self.vae.encode(pixels).latent_dist.mode()).float() - mean) / scale
 
     def decode(self, latent: Tensor) -> Image.Image:
-        self._fit_vae(latent[0, 0].numel() * self.pipe.vae_scale_factor**2)
         mean, scale = self._latent_statistics()
-        pixels = self.vae.decode((latent * scale + mean).to(self.vae.dtype)).sample.float()
+        pixels = self._whole_or_tiled(
+            lambda: self.vae.decode((latent * scale + mean).to(self.vae.dtype)).sample
+        ).float()
         if not pixels.isfinite().all():
             raise ModelError(NOT_FINITE)
         return self.pipe.image_processor.postprocess(pixels)[0]  # type: ignore[no-any-return]
@@ -98,11 +98,18 @@ class Model:
         )
         return mean, deviation / config.scaling_factor
 
-    def _fit_vae(self, pixels: int) -> None:
-        free = hardware.free_bytes(self.device)
-        self.vae.use_tiling = free is not None and free < pixels * _VAE_VALUES_PER_PIXEL * self.vae.dtype.itemsize
+    def _whole_or_tiled(self, work: Callable[[], Tensor]) -> Tensor:
+        """Tiles shift flat tones, so they are used only when the whole picture does not fit in memory."""
+        self.vae.use_tiling = False
+        try:
+            return work()
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+        self.vae.use_tiling = True
         self.vae.tile_sample_min_size = 512  # The default tile is a whole SDXL picture, which saves nothing.
         self.vae.tile_latent_min_size = 512 // self.pipe.vae_scale_factor
+        return work()
 
 
 def _cast(network: Any, dtype: torch.dtype) -> Any:

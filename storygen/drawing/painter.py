@@ -22,7 +22,7 @@ from storygen.drawing.settings import Settings, count_steps
 from storygen.drawing.steering import Matches, Steering
 from storygen.drawing.text import Text
 from storygen.drawing.transport import match
-from storygen.errors import ModelError
+from storygen.memory import is_out_of_memory, no_room
 from storygen.records import MAX_CAST, Picture, Prompt
 
 T = TypeVar("T")
@@ -103,13 +103,10 @@ class Painter:
                 try:
                     results = work(batch)
                 except RuntimeError as error:
-                    if not hardware.is_out_of_memory(error):
+                    if not is_out_of_memory(error):
                         raise
                     if self.batch_size == 1:
-                        raise ModelError(
-                            "The GPU ran out of memory on a single page. Close other programs that use it, "
-                            "or set a smaller `size` under `generation`."
-                        ) from None
+                        raise no_room("on a single page") from None
                     self.batch_size = max(1, len(batch) // 2)
                     continue
                 del waiting[: len(batch)]

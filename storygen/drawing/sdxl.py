@@ -7,11 +7,13 @@ from dataclasses import asdict, dataclass
 from PIL.Image import Image
 
 from storygen.drawing import hardware
+from storygen.drawing.devices import choose_device, describe
 from storygen.drawing.interface import Drawer, Recipe, Request, Result, Size
 from storygen.drawing.loading import load_model
 from storygen.drawing.model import Model
 from storygen.drawing.painter import Painter
 from storygen.drawing.settings import PRESETS
+from storygen.memory import explaining_memory
 from storygen.records import Picture, Prompt
 
 
@@ -28,22 +30,27 @@ class SdxlDrawer:
             yield [Result(one.request, one.picture, tuple(one.window), asdict(one.settings)) for one in batch]
 
     def fit_reference(self, prompt: Prompt, image: Image, seed: int) -> Picture:
-        return self.painter.locate(prompt, image, seed)
+        with explaining_memory("on a supplied picture"):
+            return self.painter.locate(prompt, image, seed)
 
 
 class SdxlLoader:
-    """Holds the last model that was asked for, until its files or its precision change."""
+    """Holds the last model that was asked for, until its files, device or precision change."""
 
     def __init__(self) -> None:
-        self._models: dict[tuple[str, bool], Model] = {}
+        self._models: dict[tuple[str, str, bool], Model] = {}
         self._pixel_steps = 0  # Asked of that model so far.
 
+    def device(self, recipe: Recipe) -> str:
+        return describe(choose_device(recipe.device, recipe.source))
+
     def drawer(self, recipe: Recipe, pictures: int, on_progress: Callable[[float], None]) -> Drawer:
-        half = PRESETS[recipe.preset].bfloat16_on_cpu and hardware.best_device().type == "cpu"
-        if (key := (recipe.fingerprint, half)) not in self._models:
+        device = choose_device(recipe.device, recipe.source)
+        half = PRESETS[recipe.preset].bfloat16_on_cpu and device.type == "cpu"
+        if (key := (recipe.fingerprint, device.type, half)) not in self._models:
             self._models.clear()
             gc.collect()
-            self._models[key], self._pixel_steps = load_model(recipe.source, bfloat16_on_cpu=half), 0
+            self._models[key], self._pixel_steps = load_model(recipe.source, bfloat16_on_cpu=half, device=device), 0
         model = self._models[key]
         settings, (width, height) = model.settings(recipe.preset, **recipe.overrides), recipe.size or model.sizes[0]
         self._pixel_steps += pictures * settings.steps * width * height

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+DEVICES = ("cuda", "mps", "cpu")
 LIKENESS = range(-2, 3)
 FREEDOM = range(3)
 

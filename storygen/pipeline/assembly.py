@@ -77,6 +77,7 @@ def _command(job: Job) -> list[str]:
         "--out": options.out if options.out != "books" else None,
         "--model": options.model,
         "--preset": options.preset,
+        "--device": options.device,
     }
     given = [
         word

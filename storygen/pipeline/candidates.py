@@ -27,8 +27,7 @@ def draw_candidates(job: Job, models: LoadedModels, count: int, progress: OnProg
         done += share
         progress(Progress(job.name, "references", min(done, total), total))
 
-    progress(Progress(job.name, "loading", 0, total))
-    drawer = models.loader.drawer(job.recipe, total, advance)
+    drawer = models.drawer(job, total, progress, advance)
     requests = [
         Request(slot.prompt, derive_seed(slot.seed, n) if n else slot.seed, drawer.size_for(1), is_reference=True)
         for slot in slots

@@ -29,9 +29,7 @@ class Executor:
 
     @cached_property
     def drawer(self) -> Drawer:
-        if self._progress:
-            self._progress(Progress(self._job.name, "loading", 0, self._total))
-        return self._models.loader.drawer(self._job.recipe, self._total, self._advance)
+        return self._models.drawer(self._job, self._total, self._progress, self._advance)
 
     def _advance(self, done: float) -> None:
         self._done += done

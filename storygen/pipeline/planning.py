@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 
 from storygen.book import FORMATS, Leaf, Manuscript, lay_out
 from storygen.drawing.interface import Recipe
-from storygen.drawing.settings import PRESETS, Settings
+from storygen.drawing.settings import DEVICES, PRESETS, Settings
 from storygen.errors import InputError
 from storygen.pictures import open_picture
 from storygen.pipeline.job import Job
@@ -25,6 +25,8 @@ def plan(file: StoryFile, options: Options) -> list[Job]:
     """One job for each story in the file. Raises InputError with one problem a line."""
     if options.preset not in (None, *PRESETS):
         raise InputError(f"There is no preset {options.preset!r}. Choose {', '.join(PRESETS)}.")
+    if options.device not in (None, *DEVICES):
+        raise InputError(f"There is no device {options.device!r}. Choose {', '.join(DEVICES)}.")
     data = file.read(MAX_BYTES)
     stories = read_stories(data, file.origin, file.name)
     return [_job(file, story, options, {file.file_name: checksum(data)}) for story in stories]
@@ -54,7 +56,9 @@ def _job(file: StoryFile, story: Story, options: Options, sources: dict[str, str
         raise InputError("\n".join(problems))
     generation = story.generation
     overrides = generation.model_dump(include=_OVERRIDES, exclude_defaults=True)
-    recipe = Recipe(source, source.fingerprint(), options.preset or generation.preset, overrides, generation.size)
+    recipe = Recipe(
+        source, source.fingerprint(), options.preset or generation.preset, overrides, generation.size, options.device
+    )
     return Job(file, story, options, recipe, upscaler, manuscript, formats, layout, supplied, sources)
 
 

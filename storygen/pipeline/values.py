@@ -26,6 +26,7 @@ class Options:
     keep: tuple[tuple[Target, int], ...] = ()
     approve: tuple[Target, ...] = ()
     fresh: bool = False
+    device: str | None = None
 
     @property
     def has_requests(self) -> bool:
@@ -44,6 +45,7 @@ class Progress:
     stage: str  # loading, references, pages, redraws or assembling
     done: float
     total: int
+    device: str = ""  # In words, at the second of the two "loading" events.
 
 
 OnProgress = Callable[[Progress], None]

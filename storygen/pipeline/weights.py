@@ -36,7 +36,7 @@ def _locate(name: str, file: StoryFile | None, where: str, problems: list[str], 
     """`file` is the story that gave the name, or None if the person who started the run did."""
     folder = file.folder if file else Path()
     path = (folder or Path()) / os.path.expanduser(name)  # noqa: PTH111 - Path.expanduser raises on an unknown ~user.
-    repo = "/".join(name.split("/")[:2]) if kind == "lora" and name.endswith(".safetensors") else name
+    repo = "/".join(name.split("/")[:2]) if kind != "upscaler" and name.endswith(".safetensors") else name
     on_hub = _HUB_ID.fullmatch(repo) and not repo.endswith(_WEIGHTS) and ".." not in name.split("/")
     if file and file.confined and not _is_allowed(path, folder):
         if not on_hub:  # The message is the same whether or not the path exists.

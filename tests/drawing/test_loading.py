@@ -53,6 +53,40 @@ def test_a_lora_for_another_model_is_refused(tmp_path, layer, width):
         load_model(ModelSource("mini", ((str(tmp_path / "other.safetensors"), 1.0),)))
 
 
+def test_a_lora_may_change_the_added_conditioning(mini, tmp_path):
+    layer = "add_embedding.linear_2"
+    added = lora(tmp_path / "a.safetensors", kohya("lora_unet", layer), mini.unet.get_submodule(layer).in_features)
+    model = load_model(ModelSource("mini", ((str(tmp_path / "a.safetensors"), 1.0),)), device=mini.device)
+    assert torch.allclose(
+        model.unet.get_submodule(layer).weight - mini.unet.get_submodule(layer).weight, added, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("lora_unet_x.hada_w1_a", "LoHa"), ("lora_unet_x.lokr_w1", "LoKr"), ("bundle_emb.a.clip_l", "embeddings")],
+)
+def test_another_kind_of_adapter_is_named(tmp_path, name, kind):
+    save_file({name: torch.ones(1)}, tmp_path / "a.safetensors")
+    with pytest.raises(ModelError, match=kind):
+        load_model(ModelSource("mini", ((str(tmp_path / "a.safetensors"), 1.0),)))
+
+
+def test_a_single_file_with_an_edm_schedule_is_refused(tmp_path):
+    save_file({"edm_mean": torch.ones(4)}, tmp_path / "a.safetensors")
+    with pytest.raises(ModelError, match="EDM"):
+        load_model(ModelSource(str(tmp_path / "a.safetensors")))
+
+
+def test_no_memory_for_the_weights_is_not_blamed_on_the_network(monkeypatch):
+    def full(*given):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(loading, "Model", full)
+    with pytest.raises(ModelError, match="ran out of memory while loading"):
+        load_model(ModelSource("mini"))
+
+
 @pytest.mark.parametrize(("part", "name"), [("unet", "diffusion_pytorch_model"), ("text_encoder", "pytorch_model")])
 def test_pickled_weights_are_never_opened(mini, tmp_path, monkeypatch, part, name):
     folder = shutil.copytree(MINI, tmp_path / "model")

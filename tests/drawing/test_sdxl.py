@@ -78,10 +78,20 @@ def test_sdxl_keeps_the_papers_values_its_sizes_and_a_probe_that_starts_from_noi
     assert not sampler.scheduler(25).config.clip_sample
 
 
-def test_with_little_memory_the_vae_works_in_tiles_and_pages_come_one_at_a_time(sampler, monkeypatch):
-    monkeypatch.setattr(hardware, "free_bytes", lambda device: 2**28)
+@pytest.mark.parametrize(("room", "expected"), [(96, [96]), (64, [96, 64])])
+def test_the_vae_works_in_tiles_only_after_the_whole_picture_fails(sampler, room, expected):
     model, widths = sampler.model, []
-    with model.vae.decoder.register_forward_pre_hook(lambda _, args: widths.append(args[0].shape[-1])):
-        assert model.decode(model.encode(Image.new("RGB", (768, 640)))).size == (768, 640)
-    assert max(widths) == 64
-    assert hardware.batch_size(model.device, 1024 * 1024) == 1
+
+    def limit(_, args):
+        widths.append(args[0].shape[-1])
+        if widths[-1] > room:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+
+    with model.vae.decoder.register_forward_pre_hook(limit):
+        assert model.decode(model.encode(Image.new("RGB", (768, 128)))).size == (768, 128)
+    assert widths[:2] == expected
+
+
+def test_with_little_memory_pages_come_one_at_a_time(monkeypatch):
+    monkeypatch.setattr(hardware, "free_bytes", lambda device: 2**28)
+    assert hardware.batch_size(torch.device("cuda"), 1024 * 1024) == 1

@@ -24,6 +24,9 @@ class NoiseDrawer:
     def __init__(self):
         self.requests, self.recipe, self.on_progress = [], None, None
 
+    def device(self, recipe):
+        return "nothing"
+
     def drawer(self, recipe, pictures, on_progress):
         self.recipe, self.on_progress = recipe, on_progress
         return self

@@ -1,0 +1,53 @@
+"""Choosing the device, and saying why a GPU cannot be used."""
+
+from pathlib import Path
+
+import torch
+
+from storygen.drawing.hardware import best_device
+from storygen.drawing.sources import ModelSource
+from storygen.errors import ModelError
+
+_SMALL_BYTES = 2**30
+_INSTALL = "pytorch.org/get-started/locally"
+
+
+def choose_device(asked: str | None, source: ModelSource) -> torch.device:
+    """A large model is drawn on the CPU only when that is asked for. This is decided before anything is fetched."""
+    if asked == "cpu":
+        return torch.device("cpu")
+    device = best_device()
+    if asked == device.type or (asked is None and (device.type != "cpu" or _is_small(source))):
+        return device
+    cause = "This machine has no Apple GPU that torch can use." if asked == "mps" else _why_no_cuda()
+    raise ModelError(
+        f"There is no usable GPU to draw {source.name} on. {cause} To draw on the CPU, where SDXL takes many minutes "
+        "a page, add --device cpu. To try storygen quickly, use --model mini."
+    )
+
+
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        card = torch.cuda.get_device_properties(device)
+        return f"{card.name} ({card.total_memory / 2**30:.0f} GiB)"
+    return {"cpu": "the CPU", "mps": "the Apple GPU"}[device.type]
+
+
+def _is_small(source: ModelSource) -> bool:
+    path = Path(source.location)
+    files = [path] if path.is_file() else path.rglob("*.safetensors")
+    return path.is_absolute() and sum(file.stat().st_size for file in files) < _SMALL_BYTES
+
+
+def _why_no_cuda() -> str:
+    if not torch.backends.cuda.is_built():
+        return f"This torch was built without CUDA, as PyPI's is on Windows. For an NVIDIA card, see {_INSTALL}."
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:
+        if "too old" in str(error) or "insufficient" in str(error):
+            return (
+                f"The NVIDIA driver is too old for this torch's CUDA {torch.version.cuda}: update the driver, or "
+                f"install a torch for an older CUDA from {_INSTALL}."
+            )
+    return "No NVIDIA card was found: check `nvidia-smi` and CUDA_VISIBLE_DEVICES."
