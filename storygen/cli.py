@@ -68,10 +68,13 @@ def _parser() -> argparse.ArgumentParser:
 
     for each in (check, references, render, deploy):
         each.add_argument("stories", nargs="+", metavar="STORY", help="a file, a folder or s3://bucket/prefix")
-    for each in (references, render):
+    doctor = command("doctor", "try this machine, a model and a store on a short story")
+    sheet = "where the pictures go (default: storygen-doctor.png)"
+    doctor.add_argument("--sheet", type=Path, default=Path("storygen-doctor.png"), metavar="FILE", help=sheet)
+    for each in (references, render, doctor):
         each.add_argument("--out", default="books", help="a folder or s3://bucket/prefix (default: books)")
         each.add_argument("--device", choices=DEVICES, help="default: a GPU; a large model needs cpu to be asked for")
-    for each in (check, references, render):
+    for each in (check, references, render, doctor):
         each.add_argument("--model", help="a hub id, a folder, a .safetensors file, or the bundled mini")
         each.add_argument("--preset", choices=list(PRESETS), help="instead of the story's")
     for each in (check, render, deploy):

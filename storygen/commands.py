@@ -86,6 +86,16 @@ def _render(args: Namespace) -> int:
     return status
 
 
+def _doctor(args: Namespace) -> int:
+    from storygen.doctor import examine
+
+    quiet_libraries()
+    with progress_bar() as progress:
+        checks = list(examine(_options(args), args.sheet, progress))
+    print(table([("ok" if check.passed else "FAILED", check.subject, check.finding) for check in checks]))
+    return int(not all(check.passed for check in checks))
+
+
 def _score(args: Namespace) -> int:
     from storygen.scoring import score_folder, score_table
 
@@ -137,6 +147,7 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "check": _check,
     "references": _references,
     "render": _render,
+    "doctor": _doctor,
     "score": _score,
     "list": _list,
     "download": _download,

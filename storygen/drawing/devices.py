@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import psutil
 import torch
 
 from storygen.drawing.hardware import best_device
@@ -31,6 +32,16 @@ def describe(device: torch.device) -> str:
         card = torch.cuda.get_device_properties(device)
         return f"{card.name} ({card.total_memory / 2**30:.0f} GiB)"
     return {"cpu": "the CPU", "mps": "the Apple GPU"}[device.type]
+
+
+def memory_used(device: torch.device) -> str:
+    """Only CUDA keeps a peak."""
+    host = f"{psutil.Process().memory_info().rss / 2**30:.1f} GiB of main memory now"
+    if device.type == "cuda":
+        return f"{torch.cuda.max_memory_reserved() / 2**30:.1f} GiB of the GPU at most, and {host}"
+    if device.type == "mps":
+        return f"{torch.mps.driver_allocated_memory() / 2**30:.1f} GiB for the GPU, and {host}"
+    return host
 
 
 def _is_small(source: ModelSource) -> bool:

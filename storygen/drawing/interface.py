@@ -74,5 +74,8 @@ class Loader(Protocol):
     def device(self, recipe: Recipe) -> str:
         """What it would be drawn on, in words. Raises ModelError if there is nothing fit."""
 
+    def memory_used(self) -> str:
+        """How much memory drawing has taken so far, in words."""
+
     def drawer(self, recipe: Recipe, pictures: int, on_progress: Callable[[float], None]) -> Drawer:
         """`pictures` is about how many will be asked for. `on_progress` hears of each fraction of one."""

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from PIL.Image import Image
 
 from storygen.drawing import hardware
-from storygen.drawing.devices import choose_device, describe
+from storygen.drawing.devices import choose_device, describe, memory_used
 from storygen.drawing.interface import Drawer, Recipe, Request, Result, Size
 from storygen.drawing.loading import load_model
 from storygen.drawing.model import Model
@@ -43,6 +43,9 @@ class SdxlLoader:
 
     def device(self, recipe: Recipe) -> str:
         return describe(choose_device(recipe.device, recipe.source))
+
+    def memory_used(self) -> str:
+        return "; ".join(memory_used(model.device) for model in self._models.values())
 
     def drawer(self, recipe: Recipe, pictures: int, on_progress: Callable[[float], None]) -> Drawer:
         device = choose_device(recipe.device, recipe.source)

@@ -27,6 +27,9 @@ class NoiseDrawer:
     def device(self, recipe):
         return "nothing"
 
+    def memory_used(self):
+        return "none"
+
     def drawer(self, recipe, pictures, on_progress):
         self.recipe, self.on_progress = recipe, on_progress
         return self
