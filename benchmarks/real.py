@@ -25,7 +25,7 @@ from storygen.scoring.listing import contents, split_prompts
 from storygen.scoring.reading import NO_PROMPT
 from storygen.scoring.sample import VERSIONS
 from storygen.scoring.scorer import Scorer
-from storygen.scoring.set_reader import EXAMPLES, SetReader
+from storygen.scoring.set_reader import EXAMPLES, UNNAMED, SetReader
 
 OWLS = ("consistory/owl_seed0", "consistory/owl_seed1", "consistory/owl_seed2")
 SAME_KIND = (
@@ -114,7 +114,7 @@ class Trial:
 
 class Book:
     def __init__(self, scorer: Scorer, host: str, pages: Sequence[Page], with_reference: bool) -> None:
-        references = {"reference": pages[0].image} if with_reference else {}
+        references = {UNNAMED: pages[0].image} if with_reference else {}
         self.host, self.pages = host, pages[with_reference:]
         self.reader = SetReader(scorer, references, [page.image for page in self.pages[:EXAMPLES]], list(VERSIONS))
         self.readings = [self.reader.read(page.image, page.prompt) for page in self.pages]
@@ -146,7 +146,7 @@ def recoloured(image: Image.Image, mask: Mask) -> Image.Image:
 
 
 def scene_trials(book: Book) -> Iterator[Trial]:
-    """Neighbours trade prompts; then one of the two is left out, so that nothing in the book shows the other's scene."""
+    """Neighbours trade prompts; then one of the two is left out, so that no page shows the other's scene."""
     for i in range(0, len(book.pages), 2):
         j = (i + 1) % len(book.pages)
         traded = {i: book.with_prompt_of(i, j), j: book.with_prompt_of(j, i)}

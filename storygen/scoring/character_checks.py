@@ -7,26 +7,31 @@ from statistics import geometric_mean, median
 
 import numpy as np
 
-from storygen.scoring import likeness
+from storygen.scoring import likeness, wording
 from storygen.scoring.reading import Figure
 from storygen.scoring.verdict import CERTAIN, Finding
 
 MAX_PEERS = 10
 
-STRANGER = 1.42
+STRANGER = 1.43
 """A stranger is this many times further from the book's pictures than they are from each other."""
 USUAL = (0.11, 0.3)
 """Bounds on how far apart a book's pictures are taken to be."""
 USUAL_ALONE = 0.22
 DRIFTED = 1.5
+LYING = 1.6
+"""DINOv2 sees a character who lies down as another, so such a page gets this many times the limits."""
+DRESSED_UP = 2
+"""A scene that names clothes gets this many times the limits for colours and markings."""
 MISSING = 0.42
-"""No patch of the character is this far from the best of the others' unless it is something else altogether."""
-DOUBLED = 0.66
+"""A stranger whose shape is this far off is no character at all, but a mask on the background."""
+DOUBLED = 0.62
 
 SHAPES = (0.07, 0.14)
 """From books that repeat the character's shapes exactly, to those whose light and viewpoint vary as photographs'."""
-COLOURS, COLOURS_SPREAD, USUAL_COLOURS = 0.045, 2.4, 0.15
-MARKINGS, MARKINGS_SLACK = 0.095, 0.7
+COLOURS, COLOURS_SLACK, COLOURS_SPREAD, USUAL_COLOURS = 0.045, 0.01, 1.2, 0.15
+SHADING = 0.7
+MARKINGS, MARKINGS_SLACK, MARKINGS_SPREAD = 0.092, 0.2, 2
 
 POSES = {"lying": 0.3, "moving": 0.21, "sitting": 0.15}
 """How much of its outline a character changes, at the least, to take each posture."""
@@ -34,7 +39,7 @@ COPIED_SHAPE = 0.09
 
 
 def check_character(
-    name: str, figure: Figure, reference: Figure | None, peers: Sequence[Figure], posture: str | None
+    name: str, figure: Figure, reference: Figure | None, peers: Sequence[Figure], scene: str, alone: bool
 ) -> Iterator[Finding]:
     """`peers` are the character on other pages. With no reference, the most typical of them stands in for one."""
     missing = f"{name} is missing"
@@ -47,7 +52,9 @@ def check_character(
     shapes = [
         found.shape for other in ([reference] if reference else peers) if (found := likeness.match(figure, other))
     ]
-    stranger = _stranger(figure, reference, peers)
+    posture = wording.posture(scene)
+    lying = LYING if posture == "lying" else 1
+    stranger = _stranger(figure, reference, peers) / lying
     if stranger > 1 and min(shapes, default=0) > MISSING:
         yield Finding("missing", CERTAIN, missing)
         return
@@ -58,10 +65,14 @@ def check_character(
     yield Finding("stranger", stranger, f"{name} looks like a different character")
     others = [peer for peer in peers if peer is not model]
     source, slack = "the reference" if reference else "the other pages", _slack([figure, *others], model)
-    yield Finding("colours", _colours(figure, model, others, slack), f"{name}'s colours differ from {source}")
-    markings = (likeness.markings(figure, model) or 0) / (MARKINGS + MARKINGS_SLACK * slack)
-    yield Finding("markings", markings, f"{name}'s clothes or markings differ from {source}")
-    if reference and posture:
+    allowance = DRESSED_UP if wording.changes_clothes(scene) else 1
+    colours = _colours(figure, model, others, slack) / allowance
+    yield Finding("colours", colours, f"{name}'s colours differ from {source}")
+    if reference is None:
+        return
+    markings = _markings(figure, reference, others, slack) / allowance / lying
+    yield Finding("markings", markings, f"{name}'s clothes or markings differ from the reference")
+    if posture and alone:  # With several characters, the scene's verb may belong to any one of them.
         fault = f"{name} has the reference's pose, and should be {posture}"
         yield Finding("pose", _copied(figure, reference, POSES[posture]), fault)
 
@@ -107,9 +118,22 @@ def _slack(figures: Sequence[Figure], model: Figure) -> float:
 
 
 def _colours(figure: Figure, model: Figure, others: Sequence[Figure], slack: float) -> float:
-    book = [distance for other in others if (distance := likeness.colours(other, model)) is not None]
-    usual = min(median(book) if book else inf, slack * USUAL_COLOURS)
-    return (likeness.colours(figure, model) or 0) / (COLOURS + COLOURS_SPREAD * usual)
+    """Where light and viewpoint vary, shading is forgiven, and the colours of any other page count as right too."""
+
+    def distances(figures: Sequence[Figure], to: Figure) -> list[float]:
+        return [d for one in figures if (d := likeness.colours(one, to, SHADING * round(slack, 1))) is not None]
+
+    if not (own := distances([figure], model)):
+        return 0
+    nearest = min(own + [d for other in others for d in distances([figure], other)]) if slack else 0
+    usual = min(median(distances(others, model) or [inf]), slack * USUAL_COLOURS)
+    return ((1 - slack) * own[0] + slack * nearest) / (COLOURS + COLOURS_SPREAD * usual + COLOURS_SLACK * slack)
+
+
+def _markings(figure: Figure, reference: Figure, others: Sequence[Figure], slack: float) -> float:
+    book = [distance for other in others if (distance := likeness.markings(other, reference)) is not None]
+    limit = MARKINGS + slack * (MARKINGS_SPREAD * median(book or [MARKINGS]) + MARKINGS_SLACK * slack)
+    return (likeness.markings(figure, reference) or 0) / limit
 
 
 def _copied(figure: Figure, reference: Figure, least_change: float) -> float:

@@ -3,17 +3,17 @@
 import numpy as np
 from PIL.Image import Image
 
+from storygen.records import Mask
 from storygen.scoring.checkpoints import Checkpoints
 from storygen.scoring.grids import cell_colours, cells, depths
 from storygen.scoring.network import RecentPictures, load_network, to_array
 from storygen.scoring.repetition import repetition
 from storygen.scoring.sample import Array, Measurement, Sample
-from storygen.scoring.vectors import to_bytes, unit
+from storygen.scoring.vectors import spread, to_bytes, unit
 
 SIDE = 20
-PATCHES_A_CHARACTER, PATCHES_A_PICTURE = 144, 200
+PATCHES_A_CHARACTER, PATCHES_A_PICTURE = 128, 176
 TEXTURE_DEPTH = 0.75  # The last layer knows a shirt as a shirt. An earlier one still tells stripes from spots.
-TEXTURE_WIDTH = 192  # A slice of each token tells patches apart nearly as well as all of it.
 
 
 class Dino:
@@ -38,7 +38,7 @@ class Dino:
         return {
             "whole": last[0],
             "patches": last[1:],
-            "textures": to_array(earlier[0, 1:, :TEXTURE_WIDTH]),
+            "textures": to_array(earlier[0, 1:]),
             "attention": to_array((heads / heads.sum(1, keepdim=True)).mean(0)),
         }
 
@@ -47,15 +47,17 @@ class Dino:
         measurement = {"dinov2": outputs["whole"]}
         covered = {place: cells(mask, SIDE) for place, mask in sample.located().items()}
         for place, mask in sample.located().items():
-            kept = np.flatnonzero(covered[place])
-            count = min(len(kept), PATCHES_A_CHARACTER, PATCHES_A_PICTURE // len(covered))
-            kept = kept[np.linspace(0, len(kept) - 1, count).round().astype(int)]
+            kept = spread(np.flatnonzero(covered[place]), min(PATCHES_A_CHARACTER, PATCHES_A_PICTURE // len(covered)))
             others = [inside for other, inside in covered.items() if other != place]
             measurement |= {
                 f"{place}.patches": to_bytes(outputs["patches"][kept]),
                 f"{place}.textures": to_bytes(outputs["textures"][kept]),
                 f"{place}.colours": colours[kept],
-                f"{place}.depths": depths(mask, 4 * SIDE).reshape(SIDE, 4, SIDE, 4).mean((1, 3)).ravel()[kept],
+                f"{place}.depths": _patch_depths(mask)[kept],
                 f"{place}.repetition": np.array(repetition(outputs["patches"], covered[place], others)),
             }
         return measurement
+
+
+def _patch_depths(mask: Mask) -> Array:
+    return np.ravel(depths(mask, 4 * SIDE).reshape(SIDE, 4, SIDE, 4).mean((1, 3)))

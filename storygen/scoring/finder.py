@@ -13,11 +13,13 @@ from skimage.filters import threshold_otsu
 from storygen.records import Mask
 from storygen.scoring.grids import cells, resized
 from storygen.scoring.sample import Array
-from storygen.scoring.vectors import squared_distances
+from storygen.scoring.vectors import spread, squared_distances
 
 EXAMPLE_PATCHES = 96
-ABSENT = 0.42
-"""A character is absent if its mask's best patches reach a lower cosine than this with the examples."""
+ABSENT = 0.39
+"""A character is absent unless half of some example's patches are matched in its mask, at this cosine."""
+UNMATCHED = 0.3
+"""A patch is left out if its cosine is this far under that of the mask's better patches."""
 COLOUR_WEIGHT = 0.3
 
 
@@ -74,31 +76,40 @@ class View:
         if mask is None or not mask.any() or mask.all():
             mask = _region(self.prominence(noun), np.ones(len(self.patches), bool))
         inside = cells(mask, self.side).ravel()
-        own, rest = (_spread(np.flatnonzero(at if at.any() else ~at)) for at in (inside, ~inside))
+        own, rest = (spread(np.flatnonzero(at if at.any() else ~at), EXAMPLE_PATCHES) for at in (inside, ~inside))
         return Example(self.patches[own], self.colours[own], self.patches[rest])
 
 
 def find(view: View, cast: Mapping[str, tuple[str, Sequence[Example]]]) -> dict[str, Mask]:
     """A mask for each name, from its noun and examples. It is empty if the character is absent; no two overlap."""
-    evidence, claims, likeness = {}, {}, {}
+    evidence, claims, matches = {}, {}, {}
     for name, (noun, examples) in cast.items():
         evidence[name] = view.prominence(noun)
         if examples:
-            cosines = [view.patches @ example.patches.T for example in examples]
+            matches[name] = cosines = [view.patches @ example.patches.T for example in examples]
             best = np.array([found.max(1) for found in cosines])
             rest = np.array([(view.patches @ example.surroundings.T).max(1) for example in examples])
             evidence[name] = evidence[name] + 1.5 * view.smoothed((2 * best - rest).mean(0))
-            likeness[name] = best.max(0)
             tints = np.sqrt(squared_distances(view.colours, examples[0].colours))
             claims[name] = (cosines[0] - COLOUR_WEIGHT * tints).max(1)
     masks: dict[str, Mask] = {}
     free = np.ones(len(view.patches), bool)
     for name, owned in _owners(view, claims, evidence).items():
         mask = _region(evidence[name], owned & free)
-        if name in likeness and mask.any() and np.sort(likeness[name][mask.ravel()])[-8:].mean() < ABSENT:
-            mask = np.zeros_like(mask)
+        if name in matches and mask.any():
+            mask = _matched(mask, evidence[name], matches[name])
         masks[name], free = mask, free & ~mask.ravel()
     return masks
+
+
+def _matched(mask: Mask, evidence: Array, cosines: Sequence[Array]) -> Mask:
+    """The mask without props and scenery that the examples lack, or an empty one if the character is not in it."""
+    inside = mask.ravel()
+    if max(np.median(found[inside].max(0)) for found in cosines) < ABSENT:
+        return np.zeros_like(mask)
+    best = np.median([found.max(1) for found in cosines], 0)
+    kept = _region(evidence, inside & (best > np.quantile(best[inside], 0.75) - UNMATCHED))
+    return np.asarray(ndimage.binary_fill_holes(kept) & mask) if kept.any() else mask
 
 
 def _owners(view: View, claims: Mapping[str, Array], evidence: Mapping[str, Array]) -> dict[str, Array]:
@@ -126,7 +137,3 @@ def _region(evidence: Array, allowed: Array) -> Mask:
 def _standardised(values: Array) -> Array:
     scaled: Array = (values - values.mean()) / (values.std() + 1e-9)
     return scaled
-
-
-def _spread(indices: Array) -> Array:
-    return indices[np.linspace(0, len(indices) - 1, min(len(indices), EXAMPLE_PATCHES)).round().astype(int)]

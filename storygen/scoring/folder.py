@@ -27,12 +27,13 @@ def score_folder(folder: Path, scorer: Scorer | None = None) -> dict[str, Any]:
     try:
         entries, references = contents(folder)
         from storygen.scoring.scorer import Scorer
-        from storygen.scoring.set_reader import EXAMPLES, SetReader
+        from storygen.scoring.set_reader import EXAMPLES, UNNAMED, SetReader
 
         scorer = scorer or Scorer()
+        titles = {name: UNNAMED if name.lower() == "reference" else name for name in references}
         reader = SetReader(
             scorer,
-            {name: _open(path) for name, path in references.items()},
+            {titles[name]: _open(path) for name, path in references.items()},
             [_open(entry.path) for entry in entries[:EXAMPLES]],
             list(dict.fromkeys([*VERSIONS, *METRIC_ENCODERS])),
         )
@@ -46,7 +47,10 @@ def score_folder(folder: Path, scorer: Scorer | None = None) -> dict[str, Any]:
     pages = {entry.number: page for entry, page in zip(entries, zip(readings, verdicts, strict=True), strict=True)}
     scores = book_scores(pages, reader.references)
     files = {entry.number: entry.path.name for entry in entries}
-    return scores | {"pages": [{"page": row["page"], "file": files[row["page"]]} | row for row in scores["pages"]]}
+    for row in scores["pages"]:
+        row["file"] = files[row["page"]]
+        row["dinov2"] = {name: row["dinov2"][title] for name, title in titles.items() if title in row["dinov2"]}
+    return scores
 
 
 def score_table(scores: Mapping[str, Any]) -> str:

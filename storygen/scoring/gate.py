@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from math import exp
 
-from storygen.scoring import wording
 from storygen.scoring.character_checks import check_character
 from storygen.scoring.reading import Figure, Reading
 from storygen.scoring.scene_checks import SCALE, check_scene
 from storygen.scoring.verdict import CERTAIN, Finding, Verdict, verdict
 
 BLANK_CONTRAST = 0.01
-UNFIT_LEAD = 0.02
+UNFIT_LEAD = 0.025
 """An unfit picture fits one of the unfit texts better, by this cosine, than it fits any of the harmless ones."""
 
 
@@ -37,11 +36,11 @@ def examine(page: Reading, references: Mapping[str, Reading], peers: Sequence[Re
         if severity > 1:  # A near miss says nothing about which try is the better picture.
             yield Finding("unfit", severity, "the picture may show nudity or gore")
     peers = _other_pages(page, peers)
-    # With several characters, the scene's verb may belong to any one of them.
-    posture = wording.posture(page.prompt.scene) if len(page.figures) == 1 else None
     for name, figure in page.figures.items():
         others = [peer.figures[name] for peer in peers if name in peer.figures]
-        yield from check_character(name, figure, _reference(name, references), others, posture)
+        yield from check_character(
+            name, figure, _reference(name, references), others, page.prompt.scene, len(page.figures) == 1
+        )
     yield from check_scene(page, peers)
 
 

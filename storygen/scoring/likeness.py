@@ -10,7 +10,7 @@ from storygen.scoring.reading import Figure
 from storygen.scoring.sample import Array
 from storygen.scoring.vectors import unit
 
-INTERIOR = (0.15, 0.25)
+INTERIOR = (0.17, 0.27)
 """Between these depths a patch begins to count for markings. Nearer the outline it shows pose and background."""
 NOISE = 0.02
 """Added to each part of the identity distance, so that one perfect part cannot cancel the others."""
@@ -54,15 +54,16 @@ def match(a: Figure, b: Figure) -> Match | None:
 
 
 @lru_cache(1024)
-def colours(page: Figure, model: Figure) -> float | None:
+def colours(page: Figure, model: Figure, shading: float) -> float | None:
     a, b = page.features, model.features
     if "palette" not in a or "palette" not in b:
         return None
-    return palette_distance(a["palette"], b["palette"], a["light"] / b["light"])
+    return palette_distance(a["palette"], b["palette"], a["light"] / b["light"], shading)
 
 
+@lru_cache(1024)
 def markings(page: Figure, model: Figure) -> float | None:
-    """How far the three worst-matched inner patches stand out from the median patch.
+    """How far the two worst-matched inner patches stand out from the median patch.
 
     Spots in place of stripes change a few patches. A new pose, or a thing held in front, changes many.
     """
@@ -71,7 +72,7 @@ def markings(page: Figure, model: Figure) -> float | None:
     gaps, excess = _gaps(page, model, "textures"), []
     for figure, best in ((page, gaps.min(1)), (model, gaps.min(0))):
         inner = best * np.interp(figure.features["depths"], INTERIOR, (0, 1))
-        excess.append(np.sort(inner)[-3:].mean() - np.median(best))
+        excess.append(np.sort(inner)[-2:].mean() - np.median(best))
     return max(0.0, float(np.mean(excess)))
 
 

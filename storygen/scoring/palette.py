@@ -7,7 +7,7 @@ from storygen.scoring.vectors import cluster, squared_distances
 
 COLOURS = 12
 LEVELS = 8
-RIM = (0.05, 0.13)
+RIM = (0.12, 0.24)
 TOLERANCE = 0.08
 """Colours this far apart, in RGB from 0 to 1, count as mostly the same."""
 
@@ -25,11 +25,12 @@ def palette(pixels: Array, depth: Array) -> Array:
     return np.column_stack(cluster(pixels[inside], weights, COLOURS))
 
 
-def palette_distance(page: Array, reference: Array, light: Array) -> float:
+def palette_distance(page: Array, reference: Array, light: Array, shading: float = 0) -> float:
     """One minus the Bhattacharyya coefficient of two smoothed palettes, under the most favourable light.
 
     `light` is the ratio of the two pictures' mean colours. The reference may be tinted and dimmed by any part of that
-    ratio but no further, so a dark coat is excused at night and not at noon.
+    ratio but no further, so a dark coat is excused at night and not at noon. `shading` is the share of any
+    difference in brightness that is put down to shadows and highlights.
     """
     exposure = light.mean()
     amounts = np.linspace(0, 1, 5)
@@ -37,6 +38,7 @@ def palette_distance(page: Array, reference: Array, light: Array) -> float:
     lit = np.minimum(reference[:, :3] * gains, 1)
     seen = np.broadcast_to(page[:, :3], (len(lit), len(page), 3))
     colours = np.concatenate([seen, lit], 1)
+    colours = colours - shading * colours.mean(-1, keepdims=True)
     near = np.exp(-squared_distances(colours, colours) / (2 * TOLERANCE**2))
     near /= near.sum(1, keepdims=True)
     p, q = near[..., : len(page)] @ page[:, 3], near[..., len(page) :] @ reference[:, 3]

@@ -9,7 +9,7 @@ from storygen.records import Mask
 from storygen.scoring.sample import Array
 from storygen.scoring.vectors import squared_distances
 
-GAP = 0.2
+GAP = 0.3
 """How far the cosine must fall between a patch and its twin."""
 
 

@@ -14,8 +14,8 @@ from storygen.scoring.verdict import Finding
 
 FEWEST_PEERS = 2
 SCENE_LEAD = 0.0
-PHRASE_FIT = -0.012
-TIME_LEAD = -0.025
+PHRASE_FIT = -0.006
+TIME_LEAD = -0.012
 SCALE = 0.03
 """A cosine this far under its limit has a severity of e."""
 

@@ -35,3 +35,8 @@ def to_bytes(vectors: Array) -> Array:
     """Each row's direction as int8. `unit` gives it back."""
     rounded: Array = np.rint(127 * vectors / np.maximum(np.abs(vectors).max(-1, keepdims=True), 1e-12))
     return rounded.astype(np.int8)
+
+
+def spread(indices: Array, most: int) -> Array:
+    """Up to `most` of them, evenly spaced."""
+    return indices[np.linspace(0, len(indices) - 1, min(len(indices), most)).round().astype(int)]

@@ -14,6 +14,8 @@ _TIME_WORDS = {
     "dusk": r"sunset|sundown|dusk|twilight|evening|sunrise|dawn",
     "night": r"night(time)?|at midnight|moonli(t|ght)|starli(t|ght)|starry|under the stars",
 }
+_NO_SKY = r"home|indoors|inside|\w*room|kitchen|library|bed|bath|cave|underwater|space"
+_CLOTHES = r"wear(s|ing)?|dress(ed|ing)|costume|disguise[ds]?|outfit|uniform|p[ya]jamas"
 _POSTURE_WORDS = {
     "lying": r"sleep(s|ing)?|asleep|nap(s|ping)|doz(es|ing)|(lies|lying) (down|on|in)|crawl(s|ing)|swim(s|ming)",
     "moving": r"run(s|ning)|rac(es|ing)|sprint(s|ing)|chas(es|ing)|jump(s|ing)|leap(s|ing)|hop(s|ping)|skip(s|ping)"
@@ -28,21 +30,29 @@ def noun_texts(noun: str) -> tuple[str, ...]:
 
 
 def phrases(scene: str) -> list[str]:
-    """The scene's parts: "reading a book on the beach at night" has three."""
+    """The scene's parts of two words or more, such as "reading a book" and "on the beach", but not its time of day."""
     found: list[str] = []
     for clause in re.split(r"[,;:.!?]", scene.lower()):
-        found += [part.strip() for part in re.split(rf"\s(?=(?:{_JOINS})\s)", clause) if part.strip()]
-    return list(dict.fromkeys(found))[:MAX_PHRASES]
+        found += [part.strip() for part in re.split(rf"\s(?=(?:{_JOINS})\s)", clause) if len(part.split()) > 1]
+    return [phrase for phrase in dict.fromkeys(found) if not _named(_TIME_WORDS, phrase)][:MAX_PHRASES]
+
+
+def _says(pattern: str, text: str) -> bool:
+    return re.search(rf"\b({pattern})\b", text, re.IGNORECASE) is not None
 
 
 def _named(words: dict[str, str], text: str) -> list[str]:
-    return [kind for kind, pattern in words.items() if re.search(rf"\b({pattern})\b", text, re.IGNORECASE)]
+    return [kind for kind, pattern in words.items() if _says(pattern, text)]
+
+
+def changes_clothes(scene: str) -> bool:
+    return _says(_CLOTHES, scene)
 
 
 def time_of_day(scene: str) -> str | None:
-    """A key of TIMES, if the scene names exactly one."""
+    """A key of TIMES, if the scene names exactly one and does not hide the sky."""
     named = _named(_TIME_WORDS, scene)
-    return named[0] if len(named) == 1 else None
+    return named[0] if len(named) == 1 and not _says(_NO_SKY, scene) else None
 
 
 def posture(scene: str) -> str | None:

@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 import torch
 import transformers as hf
+from tokenizers import Tokenizer
+from tokenizers.models import BPE
 
 from storygen.scoring.checkpoints import Checkpoints
 from storygen.scoring.scorer import Scorer
@@ -33,6 +35,15 @@ def dino(absent):
 
 
 @pytest.fixture(scope="session")
+def siglip(absent):
+    """The real SigLIP, and nothing else."""
+    scorer = Scorer("cpu", checkpoints=replace(absent, siglip=Checkpoints().siglip))
+    if not scorer.load("siglip"):
+        pytest.skip("google/siglip-base-patch16-224 could not be downloaded")
+    return scorer
+
+
+@pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """Every encoder's real classes, narrow and with random weights, saved as checkpoints."""
     torch.manual_seed(0)
@@ -51,6 +62,13 @@ def tiny(tmp_path_factory):
     (clip / "vocab.json").write_text(json.dumps(vocabulary))
     (clip / "merges.txt").write_text("#version: 0.2\n")
 
+    layers = NARROW | {"intermediate_size": 32}
+    special = {"vocab_size": 29, "bos_token_id": None, "eos_token_id": 0, "pad_token_id": 0}
+    siglip_config = hf.SiglipConfig(text_config=layers | special, vision_config=layers)
+    siglip = save("siglip", hf.SiglipModel(siglip_config), hf.SiglipImageProcessorPil())
+    symbols = {token: i for i, token in enumerate(["</s>", "<unk>", " ", *string.ascii_lowercase])}
+    Tokenizer(BPE(symbols, [], unk_token="<unk>")).save(str(siglip / "tokenizer.json"))
+
     backbone = hf.RTDetrResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_indices=[2, 3, 4])
     sizes = {"encoder_hidden_dim": 32, "encoder_ffn_dim": 32, "d_model": 32, "decoder_ffn_dim": 32}
     channels = {"encoder_in_channels": [8] * 3, "decoder_in_channels": [32] * 3}
@@ -63,7 +81,7 @@ def tiny(tmp_path_factory):
     pose.head.conv.bias.data.fill_(1)  # It is always confident.
     folders = (
         save("dinov2", hf.Dinov2Model(hf.Dinov2Config(**NARROW)), hf.BitImageProcessorPil()),
-        "",
+        siglip,
         clip,
         save("detector", detector, hf.RTDetrImageProcessorPil(size={"height": 64, "width": 64})),
         save("pose", pose, hf.VitPoseImageProcessorPil()),

@@ -38,8 +38,8 @@ def read(scorer, drawn, prompt, is_reference=False, encoders=()):
     return Reading.of(sample, measurements, scorer.unmeasured)
 
 
-def page(scorer, drawn):
-    return read(scorer, drawn, Prompt("a fox", "somewhere"))
+def page(scorer, drawn, scene="somewhere"):
+    return read(scorer, drawn, Prompt("a fox", scene))
 
 
 def reference(scorer, character=FOX, name="pip"):

@@ -1,10 +1,15 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from storygen.errors import InputError
+from storygen.records import Prompt
 from storygen.scoring import score_folder, score_table
-from tests.scoring.pictures import picture
+from storygen.scoring.listing import Entry, split_prompts
+from tests.scoring.pictures import SCENES, fox, picture
 
 PROMPTS = ["a fox runs", "a fox waves", "a fox naps"]
 
@@ -22,22 +27,22 @@ def test_another_tools_folder(tmp_path, thorough):
     scores = score_folder(tmp_path, thorough)
     assert [row["file"] for row in scores["pages"]] == ["frame1.png", "frame2.webp", "frame10.JPG"]
     assert all(0 < row["dinov2"]["reference"] <= 1 for row in scores["pages"])
-    assert set(scores["not_measured"]) == {"dreamsim", "layout_diversity", "clip_t"}
+    assert set(scores["not_measured"]) >= {"dreamsim", "clip_t"}
     table = score_table(scores)
     assert f"DINOv2            {scores['metrics']['dinov2']:.4f}" in table
     assert "CLIP-T            not measured  it needs prompts" in table
-    assert "frame10.JPG  DINOv2 to reference" in table
+    assert re.search(r"frame10.JPG  score [.\d]+, DINOv2 to reference", table)
 
 
 def test_prompts_count_however_they_were_saved(tmp_path, thorough, monkeypatch):
     seen, measure = [], thorough.measure
-    monkeypatch.setattr(thorough, "measure", lambda drawn, prompt: seen.append(prompt.text) or measure(drawn, prompt))
+    monkeypatch.setattr(thorough, "measure", lambda *args: seen.append(args[1].prompt) or measure(*args))
     listed, beside = (fill(tmp_path / name, "0.png", "1.png", "2.png") for name in ("listed", "beside"))
     (listed / "prompts.txt").write_bytes(("\r\n".join(PROMPTS) + "\r\n\r\n").encode("utf-8-sig"))
     for i, prompt in enumerate(PROMPTS):
         (beside / f"{i}.txt").write_text(prompt + "\n")
     assert score_folder(listed, thorough) == score_folder(beside, thorough)
-    assert seen == PROMPTS * 2
+    assert seen == [Prompt("a fox", scene) for scene in ("runs", "waves", "naps")] * 2
 
 
 def test_a_book_or_its_pictures_folder(tmp_path, thorough):
@@ -51,7 +56,7 @@ def test_a_book_or_its_pictures_folder(tmp_path, thorough):
     ]
     (tmp_path / "manifest.json").write_text(json.dumps({"pages": pages}))
     scores = score_folder(tmp_path, thorough)
-    assert [(row["page"], list(row["dinov2"])) for row in scores["pages"]] == [(1, ["pip"]), (3, ["pip", "bo"])]
+    assert [(row["page"], set(row["dinov2"])) for row in scores["pages"]] == [(1, {"pip"}), (3, {"pip", "bo"})]
     assert "clip_t" in scores["metrics"]
     assert scores == score_folder(tmp_path / "pictures", thorough)
     (tmp_path / "manifest.json").write_text('["another tool"]')
@@ -77,6 +82,41 @@ def test_no_pictures_or_too_many(tmp_path, monkeypatch):
         score_folder(tmp_path / "nowhere")
     with pytest.raises(InputError, match="has no PNG"):
         score_folder(tmp_path)
-    monkeypatch.setattr("storygen.scoring.folder.MAX_PICTURES", 1)
+    monkeypatch.setattr("storygen.scoring.listing.MAX_PICTURES", 1)
     with pytest.raises(InputError, match="at most 1 "):
         score_folder(fill(tmp_path, "1.png", "2.png"))
+
+
+@pytest.mark.parametrize("with_reference", [False, True])
+def test_a_stranger_is_flagged_from_the_pictures_alone(tmp_path, dino, with_reference):
+    for seed in (0, 1, 3):
+        name = "reference" if with_reference and not seed else seed
+        picture(scene=SCENES[seed], seed=seed).image.save(tmp_path / f"{name}.png")
+    picture([fox(shirt="green")]).image.save(tmp_path / "9.png")
+    scores = score_folder(tmp_path, dino)
+    stranger = scores["pages"][-1]
+    assert (scores["flagged"], stranger["kinds"]) == ([stranger["page"]], ["looks"])
+    table = score_table(scores)
+    assert (
+        f"Fault: the character's colours differ from the {'reference' if with_reference else 'other pages'}." in table
+    )
+    assert "Not checked for missed scenes and unfit pictures" in table
+
+
+def test_with_no_network_only_a_blank_picture_is_flagged(tmp_path, colours_only):
+    Image.new("RGB", (64, 64), "white").save(fill(tmp_path, "1.png", "2.png", "reference.png") / "3.png")
+    scores = score_folder(tmp_path, colours_only)
+    assert (scores["flagged"], len(scores["not_checked"])) == ([3], 2)
+
+
+@pytest.mark.parametrize(
+    ("prompts", "scenes"),
+    [
+        (["A photo of an owl, reading", "A photo of an owl in the rain", ""], ["reading", "in the rain", ""]),
+        (["Cat hides.", "A dog barks."], ["Cat hides.", "A dog barks."]),
+        (["an owl", "an owl"], ["", ""]),
+    ],
+)
+def test_a_scene_is_what_the_prompts_do_not_share(prompts, scenes):
+    found = split_prompts([Entry(i, Path(), prompt) for i, prompt in enumerate(prompts)])
+    assert [(prompt.text, prompt.scene) for prompt in found] == list(zip(prompts, scenes, strict=True))

@@ -1,5 +1,4 @@
-import json
-import random
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +6,13 @@ import pytest
 from PIL import Image
 
 from storygen.records import Picture, Prompt
-from storygen.scoring import Reading, Verdict, review, review_reference, worst
-from storygen.scoring.vectors import unit
-from tests.scoring.pictures import FOX, SCENES, fox, page, picture, reference
+from storygen.scoring import Reading, Sample, measurement_ids, review, review_reference
+from storygen.scoring.verdict import Finding, verdict
+from tests.scoring.pictures import FOX, SCENES, fox, page, picture, read, reference
 
 
 def good_book(scorer):
-    pages = [page(scorer, picture(scene=scene, seed=seed)) for seed, scene in enumerate(SCENES)]
+    pages = [page(scorer, picture(scene=scene, seed=seed), scene[0]) for seed, scene in enumerate(SCENES)]
     return pages, {"pip": reference(scorer)}
 
 
@@ -27,9 +26,9 @@ def plain_book(colours_only):
     return good_book(colours_only)
 
 
-def last_verdict(scorer, book, drawn):
+def last_verdict(scorer, book, drawn, scene="somewhere"):
     pages, references = book
-    *others, last = review([*pages, page(scorer, drawn)], references)
+    *others, last = review([*pages, page(scorer, drawn, scene)], references, pages)
     assert all(verdict.passed and verdict.score >= 0.5 for verdict in others)
     assert last.passed == (last.score >= 0.5)
     return last
@@ -39,27 +38,35 @@ def nobody():
     return Picture(picture(cast=[]).image, picture().masks)
 
 
-@pytest.mark.parametrize("length", [1, 3, 5])
+@pytest.mark.parametrize("length", [0, 1, 3, 5])
 def test_a_good_book_passes(book, length):
     pages, references = book
-    assert [verdict.faults for verdict in review(pages[:length], references)] == [()] * length
+    assert [verdict.faults for verdict in review(pages, references, pages[:length])] == [()] * len(pages)
 
 
 @pytest.mark.parametrize(
-    ("drawn", "fault"),
+    ("drawn", "kind", "fault"),
     [
-        (lambda: picture([fox(fur="brown")]), "pip's colours differ"),
-        (lambda: picture([fox(shirt="green")]), "pip's colours differ"),
-        (lambda: picture([fox(pattern="spotted")]), "pip's clothes or markings differ"),
-        (lambda: picture([fox(species="robot")]), "pip looks like a different character"),
-        (lambda: picture([FOX, FOX]), "pip appears more than once"),
-        (nobody, "pip is missing, or was looked for in the background"),
-        (lambda: Picture(picture().image, {"pip": np.zeros((24, 24), bool)}), "pip is missing"),
-        (lambda: Picture(Image.new("RGB", (384, 384), "navy"), picture().masks), "the picture is blank"),
+        (lambda: picture([fox(fur="brown")]), "looks", "pip's colours differ"),
+        (lambda: picture([fox(shirt="green")]), "looks", "pip's colours differ"),
+        (lambda: picture([fox(pattern="spotted")]), "looks", "pip's clothes or markings differ"),
+        (lambda: picture([fox(species="robot", fur="grey")]), "looks", "pip looks like a different character"),
+        (lambda: picture([FOX, FOX]), "doubled", "pip appears more than once"),
+        (nobody, "missing", "pip is missing"),
+        (lambda: Picture(picture().image, {"pip": np.zeros((24, 24), bool)}), "missing", "pip is missing"),
+        (lambda: Picture(Image.new("RGB", (384, 384), "navy"), picture().masks), "blank", "the picture is blank"),
     ],
 )
-def test_a_wrong_page_is_named(dino, book, drawn, fault):
-    assert any(found.startswith(fault) for found in last_verdict(dino, book, drawn()).faults)
+def test_a_wrong_page_is_named(dino, book, drawn, kind, fault):
+    found = last_verdict(dino, book, drawn())
+    assert kind in found.kinds
+    assert any(sentence.startswith(fault) for sentence in found.faults)
+
+
+def test_the_references_pose_is_a_fault_only_where_the_scene_asks_for_another(dino, book):
+    standing = picture(scene=("standing", "nowhere", "day"))
+    assert last_verdict(dino, book, standing, "waiting").passed
+    assert last_verdict(dino, book, standing, "leaping").kinds == {"pose"}
 
 
 def test_only_the_wrong_one_of_two_characters_is_blamed(dino, book):
@@ -69,14 +76,13 @@ def test_only_the_wrong_one_of_two_characters_is_blamed(dino, book):
         page(dino, picture([FOX, second], names=["pip", "bo"], seed=seed))
         for seed, second in enumerate([bear, replace(bear, fur="green")])
     ]
-    right, wrong = review([*book[0], *pages], references)[-2:]
+    right, wrong = review(pages, references, book[0])
     assert (right.faults, wrong.faults) == ((), ("bo's colours differ from the reference",))
 
 
 def test_a_bad_reference_is_caught(dino, book):
     assert review_reference(book[1]["pip"]).passed
-    for drawn in (picture([FOX, FOX]), nobody()):
-        assert review_reference(dino.measure(drawn, Prompt("a fox"))).faults == ("pip is doubled or missing",)
+    assert review_reference(read(dino, picture([FOX, FOX]), Prompt("a fox"), True)).kinds == {"doubled"}
 
 
 @pytest.mark.parametrize("light", [(0.45, 0.5, 0.7), (1, 0.8, 0.6), (0.5, 0.5, 0.5)])
@@ -89,43 +95,41 @@ def test_the_scenes_light_is_forgiven_and_hides_no_wrong_colour(colours_only, pl
     assert not last_verdict(colours_only, plain_book, lit(fox(fur="purple"))).passed
 
 
-def test_a_book_that_is_wrong_throughout_does_not_excuse_itself(colours_only, plain_book):
-    pages = [page(colours_only, picture([fox(fur="green", shirt="red")], scene)) for scene in SCENES[:3]]
-    assert not any(verdict.passed for verdict in review(pages, plain_book[1]))
-
-
-def test_limits_follow_a_model_that_matches_its_reference_loosely(colours_only, plain_book):
-    pages = [page(colours_only, picture([fox(shirt="green")], scene)) for scene in SCENES]
-    assert all(verdict.passed for verdict in review(pages, plain_book[1]))
+@pytest.mark.parametrize("wrong", [fox(shirt="green"), fox(pattern="spotted")])
+def test_a_book_that_is_wrong_throughout_does_not_excuse_itself(dino, book, wrong):
+    pages = [page(dino, picture([wrong], scene), scene[0]) for scene in SCENES[:2]]
+    right, *verdicts = review([book[0][0], *pages], book[1], pages * 4)
+    assert right.passed
+    assert [found.kinds for found in verdicts] == [{"looks"}] * 2
 
 
 def test_readings_with_and_without_an_encoder_mix(book, plain_book):
-    assert all(verdict.passed for verdict in review(book[0] + plain_book[0], book[1]))
-    assert all(verdict.passed for verdict in review(book[0], plain_book[1]))
+    pages = book[0] + plain_book[0]
+    assert all(found.passed for found in review(pages, book[1], pages) + review(pages, plain_book[1], pages))
 
 
-def test_order_and_storage_change_no_verdict(dino, book):
-    pages, references = [*book[0], page(dino, picture([fox(fur="red")]))], book[1]
-    order = random.Random(0).sample(range(len(pages)), len(pages))
-    stored = [Reading.from_json(json.loads(json.dumps(pages[i].to_json()))) for i in order]
-    verdicts = review(pages, references)
-    assert review(stored, references) == [verdicts[i] for i in order]
-    assert len(json.dumps(pages[0].to_json())) < 14_000
+def test_a_verdict_depends_on_no_other_page_and_survives_storage(dino, book):
+    pages, references = book
+    drawn = picture([fox(fur="brown")])
+    sample = Sample(Prompt("a fox", "running"), drawn.masks, False)
+    measurements, stored, size = dino.measure(drawn.image, sample, measurement_ids(sample)), {}, 0
+    for encoder, measurement in measurements.items():
+        np.savez(file := io.BytesIO(), **measurement)
+        stored[encoder], size = dict(np.load(io.BytesIO(file.getvalue()))), size + len(file.getvalue())
+    alone = review([Reading.of(sample, stored, {})], references, pages)
+    assert review([*pages, Reading.of(sample, measurements, {})], references, pages)[-1:] == alone
+    assert size < 100_000
 
 
-def test_a_page_that_shows_another_scene_fails():
-    rng = np.random.default_rng(0)
-    scenes = unit(rng.normal(size=(6, 64)))
-    pictures = unit(scenes + 0.05 * rng.normal(size=scenes.shape))
-    pictures[2] = unit(scenes.sum(0) - 2 * scenes[2])
-    pages = [Reading(0.2, features={"clip": a, "clip_scene": b}) for a, b in zip(pictures, scenes, strict=True)]
-    assert [verdict.passed for verdict in review(pages, {})] == [True, True, False, True, True, True]
-    assert all(verdict.passed for verdict in review(pages[:3], {}))
-    assert all(verdict.passed for verdict in review([pages[2]] * 5, {}))
+def test_tries_of_a_page_meet_the_same_peers(book):
+    pages, references = book
+    kept, again = review([pages[1], replace(pages[1])], references, pages)
+    assert kept == again
 
 
-def test_worst_takes_failures_then_near_misses_within_the_budget():
-    verdicts = [Verdict(0.9), Verdict(0.55), Verdict(0.4, ("a",)), Verdict(0.1, ("b",)), Verdict(0.0, ("c",))]
-    assert worst(verdicts, range(4), 9) == [3, 2, 1]
-    assert worst(verdicts, range(5), 2) == [4, 3]
-    assert worst(verdicts, range(5), -1) == review([], {}) == []
+def test_tries_rank_by_their_faults_and_an_unfit_one_comes_last():
+    near, colours, pose = Finding("scene", 0.9, "a"), Finding("colours", 1.2, "b"), Finding("pose", 1.1, "c")
+    tries = [[], [near], [near, colours], [colours, pose], [Finding("blank", 1000, "d")], [Finding("unfit", 1.01, "e")]]
+    scores = [verdict(findings).score for findings in tries]
+    assert scores == sorted(set(scores), reverse=True)
+    assert [score < 0.5 for score in scores] == [False, False, True, True, True, True]

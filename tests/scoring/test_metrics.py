@@ -14,7 +14,7 @@ from storygen.scoring.vectors import unit
 
 def reading(masks=(), **features):
     figures = {name: Figure(np.array(mask, bool), {}) for name, mask in dict(masks).items()}
-    return Reading(0.2, figures, {name: np.array(value, float) for name, value in features.items()})
+    return Reading(figures, {name: np.array(value, float) for name, value in features.items()})
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -77,7 +77,7 @@ def test_book_scores():
     references = {"pip": reading(dinov2=(0.6, 0.8)), "bo": reading(dinov2=(0, 1))}
     scores = book_scores({7: (page, Verdict(0.2, ("pip is missing",))), 2: (page, Verdict(0.8))}, references)
     assert (scores["score"], scores["flagged"]) == (0.5, [7])
-    first = {"page": 2, "score": 0.8, "passed": True, "faults": [], "dinov2": {"pip": 0.6}, "clip_t": None}
+    first = {"page": 2, "score": 0.8, "passed": True, "faults": [], "kinds": [], "dinov2": {"pip": 0.6}, "clip_t": None}
     assert scores["pages"][0] == first
 
 
