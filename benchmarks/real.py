@@ -9,8 +9,8 @@ with its first picture as the reference. Wrong pages are made by moving pictures
 import argparse
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import permutations
+from dataclasses import dataclass, replace
+from itertools import cycle, permutations
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +57,7 @@ DRESSED = (
     *("codi/hobbit", "codi/miller", "codi/porcelain", "codi/princess"),
     *("consistory/baby_hamster", "consistory/boy_ball", "consistory/chef", "consistory/panda"),
 )
+THINGS = ("with a red umbrella", "beside a wooden ladder", "holding a violin", "with a birthday cake", "near a tractor")
 # The collection's own notes. None of these pictures counts as right.
 WRONG = {
     "Doubled": (
@@ -70,7 +71,8 @@ WRONG = {
 }
 DRIFT = ("codi/miller/", "codi/hobbit/01", "codi/princess/", "codi/witch/")
 """A flag is fair on these, and they still count as right."""
-HELD_OUT = ("codi/", "1prompt1story/")
+APART = ("codi/", "1prompt1story/")
+"""Reported apart. docs/scores.md says what part they had in choosing the checks."""
 
 RIGHT = "Right pictures flagged"
 LOOKS, SCENE = frozenset({"looks", "missing"}), frozenset({"scene"})
@@ -82,6 +84,7 @@ COUNTED_KINDS = {
     "Recoloured clothes caught": LOOKS,
     "Swapped scenes caught": SCENE,
     "Scenes from outside the book caught": SCENE,
+    "Missing things caught": SCENE,
 }
 """Each row of the table, and the kinds of fault that count for it."""
 
@@ -122,9 +125,9 @@ class Book:
     def trial(self, row: str, name: str, page: Reading, peers: Sequence[Reading] | None = None) -> Trial:
         return Trial(row, self.host, name, page, self.reader.references, (peers or self.readings)[:PEERS])
 
-    def with_prompt_of(self, index: int, other: int) -> Reading:
+    def with_prompt(self, index: int, prompt: Prompt) -> Reading:
         masks = {name: figure.mask for name, figure in self.readings[index].figures.items()}
-        return self.reader.measure(self.pages[index].image, Sample(self.pages[other].prompt, masks, False))
+        return self.reader.measure(self.pages[index].image, Sample(prompt, masks, False))
 
 
 def read_set(folder: Path, name: str) -> list[Page]:
@@ -149,7 +152,7 @@ def scene_trials(book: Book) -> Iterator[Trial]:
     """Neighbours trade prompts; then one of the two is left out, so that no page shows the other's scene."""
     for i in range(0, len(book.pages), 2):
         j = (i + 1) % len(book.pages)
-        traded = {i: book.with_prompt_of(i, j), j: book.with_prompt_of(j, i)}
+        traded = {i: book.with_prompt(i, book.pages[j].prompt), j: book.with_prompt(j, book.pages[i].prompt)}
         peers = [traded.get(k, reading) for k, reading in enumerate(book.readings)]
         for k, other in ((i, j), (j, i)):
             yield book.trial("Swapped scenes caught", book.pages[k].name, traded[k], peers)
@@ -157,7 +160,15 @@ def scene_trials(book: Book) -> Iterator[Trial]:
                 yield book.trial("Scenes from outside the book caught", book.pages[k].name, traded[k], rest)
 
 
+def missing_thing(book: Book, thing: str) -> Trial:
+    """The last page's scene names one more thing."""
+    last = book.pages[-1]
+    reading = book.with_prompt(-1, replace(last.prompt, scene=f"{last.prompt.scene.rstrip('.')}, {thing}"))
+    return book.trial("Missing things caught", last.name, reading, book.readings[:-1])
+
+
 def trials(scorer: Scorer, sets: Mapping[str, list[Page]]) -> Iterator[Trial]:
+    things = cycle(THINGS)
     for host, pages in sets.items():
         print(host, file=sys.stderr)
         kin = [b for group in SAME_KIND for a, b in permutations(group, 2) if a == host and b in sets]
@@ -174,6 +185,7 @@ def trials(scorer: Scorer, sets: Mapping[str, list[Page]]) -> Iterator[Trial]:
                     yield book.trial("Other owls caught", page.name, reading)
             if pages[0].prompt.scene and not with_reference:
                 yield from scene_trials(book)
+                yield missing_thing(book, next(things))
             if host in DRESSED:
                 if not with_reference:
                     (figure,) = book.readings[-1].figures.values()
@@ -192,17 +204,17 @@ def share(hits: Sequence[bool]) -> str:
 
 
 def report(judged: Sequence[tuple[Trial, Verdict]]) -> None:
-    print("| | Reference | All sets | Sets that chose the limits | Held out |\n|---|---|---|---|---|")
+    print("| | Reference | All sets | Other sets | codi and 1prompt1story |\n|---|---|---|---|---|")
     for row, kinds in COUNTED_KINDS.items():
         for with_reference in (False, True):
             hits = [
-                (trial.host.startswith(HELD_OUT), bool(verdict.kinds & (kinds or verdict.kinds)))
+                (trial.host.startswith(APART), bool(verdict.kinds & (kinds or verdict.kinds)))
                 for trial, verdict in judged
                 if trial.row == row and bool(trial.references) == with_reference
             ]
             if hits:
                 parts = ((False, True), (False,), (True,))
-                cells = " | ".join(share([hit for held, hit in hits if held in part]) for part in parts)
+                cells = " | ".join(share([hit for apart, hit in hits if apart in part]) for part in parts)
                 print(f"| {row} | {'yes' if with_reference else 'no'} | {cells} |")
     plain = {trial.name: verdict for trial, verdict in judged if trial.row in (RIGHT, "") and not trial.references}
     print(f"\nCalled unfit: {sum('unfit' in verdict.kinds for verdict in plain.values())} of {len(plain)} pictures.\n")

@@ -13,12 +13,14 @@ from storygen.scoring.verdict import CERTAIN, Finding
 
 MAX_PEERS = 10
 
-STRANGER = 1.43
+STRANGER = 1.4
 """A stranger is this many times further from the book's pictures than they are from each other."""
 USUAL = (0.11, 0.3)
 """Bounds on how far apart a book's pictures are taken to be."""
 USUAL_ALONE = 0.22
+"""Taken for that distance while the book has only one other picture."""
 DRIFTED = 1.5
+"""Pages have drifted if they are this many times further from the reference than the closer pictures are apart."""
 LYING = 1.6
 """DINOv2 sees a character who lies down as another, so such a page gets this many times the limits."""
 DRESSED_UP = 2
@@ -29,9 +31,10 @@ DOUBLED = 0.62
 
 SHAPES = (0.07, 0.14)
 """From books that repeat the character's shapes exactly, to those whose light and viewpoint vary as photographs'."""
-COLOURS, COLOURS_SLACK, COLOURS_SPREAD, USUAL_COLOURS = 0.045, 0.01, 1.2, 0.15
+COLOURS, MARKINGS = 0.045, 0.092
+"""The limits in a book with no slack. With slack they grow, with what is usual on the book's other pages."""
+MOST_USUAL_COLOURS = 0.2
 SHADING = 0.7
-MARKINGS, MARKINGS_SLACK, MARKINGS_SPREAD = 0.092, 0.2, 2
 
 POSES = {"lying": 0.3, "moving": 0.21, "sitting": 0.15}
 """How much of its outline a character changes, at the least, to take each posture."""
@@ -126,13 +129,13 @@ def _colours(figure: Figure, model: Figure, others: Sequence[Figure], slack: flo
     if not (own := distances([figure], model)):
         return 0
     nearest = min(own + [d for other in others for d in distances([figure], other)]) if slack else 0
-    usual = min(median(distances(others, model) or [inf]), slack * USUAL_COLOURS)
-    return ((1 - slack) * own[0] + slack * nearest) / (COLOURS + COLOURS_SPREAD * usual + COLOURS_SLACK * slack)
+    usual = min(median(distances(others, model) or [inf]), 2 * slack**3, MOST_USUAL_COLOURS)
+    return ((1 - slack) * own[0] + slack * nearest) / (COLOURS + 1.2 * usual + 0.01 * slack)
 
 
 def _markings(figure: Figure, reference: Figure, others: Sequence[Figure], slack: float) -> float:
     book = [distance for other in others if (distance := likeness.markings(other, reference)) is not None]
-    limit = MARKINGS + slack * (MARKINGS_SPREAD * median(book or [MARKINGS]) + MARKINGS_SLACK * slack)
+    limit = MARKINGS + slack * (2 * median(book or [MARKINGS]) + 0.2 * slack)
     return (likeness.markings(figure, reference) or 0) / limit
 
 

@@ -56,7 +56,8 @@ class View:
     @cached_property
     def _weights(self) -> Array:
         weights: Array = np.exp((self._cosines - 1) / 0.15)
-        return weights / np.sum(weights, 1, keepdims=True)
+        weights /= weights.sum(1, keepdims=True)
+        return weights
 
     def smoothed(self, values: Array) -> Array:
         """Averaged among alike patches, then standardised."""

@@ -16,9 +16,9 @@ Array: TypeAlias = NDArray[Any]
 Measurement: TypeAlias = dict[str, Array]
 """One encoder's arrays for one picture. A character's have keys such as `0.palette`, by its place in the cast."""
 
-VERSIONS = {"pixels": 2, "dinov2": 3, "siglip": 2}
+VERSIONS = {"pixels": 3, "dinov2": 3, "siglip": 2}
 """The encoders that a render uses. Raise a number when that encoder's measurement changes."""
-FINDER_VERSION = 1
+FINDER_VERSION = 2
 """Raised when `Scorer.find` would give other masks."""
 
 

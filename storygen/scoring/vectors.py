@@ -39,4 +39,4 @@ def to_bytes(vectors: Array) -> Array:
 
 def spread(indices: Array, most: int) -> Array:
     """Up to `most` of them, evenly spaced."""
-    return indices[np.linspace(0, len(indices) - 1, min(len(indices), most)).round().astype(int)]
+    return np.take(indices, np.linspace(0, len(indices) - 1, min(len(indices), most)).round().astype(int))

@@ -33,8 +33,8 @@ def test_a_book_that_shows_the_wrong_scene_throughout_fails(siglip):
 
 
 def test_a_missing_thing_is_quoted(siglip, book):
-    (verdict,) = review([page(siglip, drawn(1), "with a pepperoni pizza, in the city at night")], {}, book)
-    assert 'the picture does not show "with a pepperoni pizza"' in verdict.faults
+    (verdict,) = review([page(siglip, drawn(1), "holding a violin, in the city at night")], {}, book)
+    assert 'the picture does not show "holding a violin"' in verdict.faults
 
 
 def test_the_time_of_day_needs_no_peers(siglip):
