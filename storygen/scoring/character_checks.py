@@ -33,7 +33,8 @@ SHAPES = (0.07, 0.14)
 """From books that repeat the character's shapes exactly, to those whose light and viewpoint vary as photographs'."""
 COLOURS, MARKINGS = 0.045, 0.092
 """The limits in a book with no slack. With slack they grow, with what is usual on the book's other pages."""
-MOST_USUAL_COLOURS = 0.2
+MOST_USUAL_COLOURS = (0, 0.3, 0.5), (0, 0.045, 0.2)
+"""Slacks, and the most that may count as the usual distance between colours at each."""
 SHADING = 0.7
 
 POSES = {"lying": 0.3, "moving": 0.21, "sitting": 0.15}
@@ -128,9 +129,12 @@ def _colours(figure: Figure, model: Figure, others: Sequence[Figure], slack: flo
 
     if not (own := distances([figure], model)):
         return 0
-    nearest = min(own + [d for other in others for d in distances([figure], other)]) if slack else 0
-    usual = min(median(distances(others, model) or [inf]), 2 * slack**3, MOST_USUAL_COLOURS)
-    return ((1 - slack) * own[0] + slack * nearest) / (COLOURS + 1.2 * usual + 0.01 * slack)
+    usual = min(median(distances(others, model) or [inf]), float(np.interp(slack, *MOST_USUAL_COLOURS)))
+    limit = COLOURS + 1.2 * usual + 0.01 * slack
+    nearest = own[0]
+    if slack and nearest > 0.6 * limit:  # Further under the limit, another check decides the score.
+        nearest = min(own + [d for other in others for d in distances([figure], other)])
+    return ((1 - slack) * own[0] + slack * nearest) / limit
 
 
 def _markings(figure: Figure, reference: Figure, others: Sequence[Figure], slack: float) -> float:

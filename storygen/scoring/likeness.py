@@ -45,8 +45,8 @@ def match(a: Figure, b: Figure) -> Match | None:
     sides = np.sort(gaps.min(1)), np.sort(gaps.min(0))
     mutual = nearest_back[nearest] == np.arange(len(nearest))
     ratios = np.log((a.features["colours"][mutual] + 0.05) / (b.features["colours"][nearest[mutual]] + 0.05))
-    hues = np.sort(np.linalg.norm(ratios - ratios.mean(1, keepdims=True), axis=1))  # Brightness is left out.
-    parts = [sum(side[: (len(side) + 1) // 2].mean() for side in sides) / 2, hues[len(hues) // 2]]
+    hues = np.linalg.norm(ratios - ratios.mean(1, keepdims=True), axis=1)  # Brightness is left out.
+    parts = [sum(side[: (len(side) + 1) // 2].mean() for side in sides) / 2, np.median(hues)]
     if "appearance" in a.features and "appearance" in b.features:
         parts.append(max(0, 1 - a.features["appearance"] @ b.features["appearance"]))
     identity = np.exp(np.log(np.array(parts) + NOISE).mean())
