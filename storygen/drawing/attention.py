@@ -101,7 +101,7 @@ class Processor:
                 out = torch.cat([out, attn.to_out[0].bias.expand_as(hidden_states[rows:])])
             if step.observation and self.coarsest:
                 _observe(step.observation, attn, own, text[:rows], None if bias is None else bias[:rows])
-        elif step.refinement:
+        elif step.refinement and self.level in step.refinement:
             refinement = step.refinement[self.level]
             out = _attend(attn, own, refinement.context(own, self.layer), refinement.bias)
             if rows < len(hidden_states):

@@ -1,5 +1,6 @@
 """Where each character is, from the cross-attention of its noun."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,16 @@ class Region:
 
     mask: Tensor
     attention: Tensor
+
+
+def grid_at(level: int, height: int, width: int) -> Grid:
+    """For a latent of this size."""
+    return math.ceil(height / 2**level), math.ceil(width / 2**level)
+
+
+def shrink(masks: Tensor, margin: int) -> Tensor:
+    """Drop the tokens within `margin` of one outside the mask. The picture's border is no edge."""
+    return F.max_pool2d((~masks).float(), 2 * margin + 1, 1, margin) == 0
 
 
 def otsu(attention: Tensor) -> Tensor:

@@ -178,7 +178,7 @@ class Painter:
             matches = matches or dict(self._probe(sampler, batch, texts))
             cast = [self._identity(sampler, reference) for reference in batch[0].references]
             steering = Steering(
-                self.model, settings, cast, [matches[one] for one in batch], [text.own for text in texts]
+                self.model, settings, cast, [matches[one] for one in batch], [text.own for text in texts], batch[0].size
             )
         own_steps = count_steps(settings.own_prompt_share, settings.steps)
         denoised = self._denoise(sampler, batch, texts, settings.steps, own_steps, steering)

@@ -1,13 +1,11 @@
 """Reading an observed step: each character's region, and the tokens in it."""
 
-import math
-
 import torch
 from PIL.Image import Image
 from torch import Tensor
 
 from storygen.drawing.attention import Observation
-from storygen.drawing.masks import Region, find_regions
+from storygen.drawing.masks import Region, find_regions, grid_at
 from storygen.drawing.model import NOT_FINITE
 from storygen.drawing.text import noun_words
 from storygen.drawing.transport import Tokens
@@ -19,8 +17,7 @@ def _read_regions(observation: Observation, row: int, prompt: Prompt, latent: Te
     """For each of the prompt's subjects, its region at each level."""
     if not prompt.subjects:
         return []
-    height, width = latent.shape[-2:]
-    grids = {level: (math.ceil(height / 2**level), math.ceil(width / 2**level)) for level in observation.features}
+    grids = {level: grid_at(level, *latent.shape[-2:]) for level in observation.features}
     maps = torch.as_tensor(observation.attention)[row].cpu() / observation.layers
     if not maps.isfinite().all():
         raise ModelError(NOT_FINITE)

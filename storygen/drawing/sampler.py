@@ -86,7 +86,7 @@ class Sampler:
         latents = (
             torch.cat([self.model.noise(generator, size) for generator in generators]) * scheduler.init_noise_sigma
         )
-        takes_generator = "generator" in inspect.signature(scheduler.step).parameters
+        accepted = inspect.signature(scheduler.step).parameters
         trajectory = []
         for index, timestep in enumerate(scheduler.timesteps):
             texts, step = condition(index)
@@ -95,7 +95,8 @@ class Sampler:
                 step = replace(step, observation=observation)
             trajectory.append(scheduler.scale_model_input(latents, timestep))
             prediction = self.predict(trajectory[-1], timestep, texts, step, guided=index < self.guided_steps(steps))
-            extra = {"generator": generators} if takes_generator else {}
+            offered = {"generator": generators, "eta": self.settings.refinement_eta if step.refinement else 0.0}
+            extra = {name: value for name, value in offered.items() if name in accepted}
             latents = scheduler.step(prediction, timestep, latents, **extra).prev_sample
         return Denoised(latents, observation, trajectory)
 

@@ -29,22 +29,27 @@ class Settings:
     transport_share: float = 0.2
     transport_cross_attention: bool = True
     transport_coarsest: bool = True  # False spares the coarsest grid, where pose is decided.
+    transport_margin: int = 0  # Tokens this near the mask's edge, where limbs are, are not transported.
     fine_transport_share: float = 0.0  # If longer, self-attention on the finer grids is transported this far.
     refine_from: float = 0.22
+    coarse_refine_from: float = 0.0  # If later, the coarsest grid waits until then. Earlier, it copies limbs.
+    refinement_eta: float = 0.0  # DDIM's eta during refinement. Fresh noise lets the model undo a half-drawn limb.
     salient_share: float = 0.5  # Of the reference's masked tokens.
-    reference_weight: float = 1.0  # In refinement, a reference token counts as this many of the page's own.
+    reference_weight: float = 1.0  # In refinement on the finer grids, a reference token counts this many times.
     shared_saliency: bool = True  # False: each page ranks the reference's tokens by its own plan.
 
     redraws: int = 0
 
     def __post_init__(self) -> None:
         shares = "guided", "own_prompt", "transport", "fine_transport", "salient"
-        for name in ("refine_from", *(f"{share}_share" for share in shares)):
+        for name in ("refine_from", "coarse_refine_from", "refinement_eta", *(f"{share}_share" for share in shares)):
             if not 0 <= getattr(self, name) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         for name in ("steps", "probe_steps"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 1, not {getattr(self, name)}")
+        if self.transport_margin < 0:
+            raise ValueError(f"transport_margin must be at least 0, not {self.transport_margin}")
         if not self.reference_weight > 0:
             raise ValueError(f"reference_weight must be above 0, not {self.reference_weight}")
 
@@ -59,15 +64,13 @@ def adjusted(settings: Settings, likeness: int, freedom: int) -> Settings:
 
 def _with_likeness(settings: Settings, likeness: int) -> Settings:
     if likeness > 0:
-        # The first step takes every token. If they were all taken already, it gives them more weight.
-        doublings = likeness - (settings.salient_share < 1)
         return replace(
             settings,
             freeu=None,  # It shifts colours.
             transport_cross_attention=False,  # It carries the reference's prompt, which has no action.
             fine_transport_share=max(settings.fine_transport_share, 0.35),
             salient_share=1.0,
-            reference_weight=settings.reference_weight * 2**doublings,
+            reference_weight=settings.reference_weight * 2**likeness,
         )
     return replace(
         settings,
@@ -81,14 +84,15 @@ def _with_freedom(settings: Settings, freedom: int) -> Settings:
     if not freedom:
         return settings
     share = max(settings.transport_share, settings.fine_transport_share)
-    spared = not (settings.transport_coarsest or settings.transport_cross_attention)
     return replace(
         settings,
-        transport_share=min(share, 0.35) / 2 ** (freedom - 1 + spared),
+        transport_share=min(share, 0.35) / freedom,
         fine_transport_share=0.0,
+        transport_margin=max(settings.transport_margin, 1),
         transport_coarsest=False,
         transport_cross_attention=False,
-        refine_from=max(settings.refine_from, 0.35),
+        coarse_refine_from=max(settings.coarse_refine_from, 0.6 if freedom == 1 else 1.0),
+        refinement_eta=1.0,
     )
 
 

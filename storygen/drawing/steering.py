@@ -12,7 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from storygen.drawing.attention import Refinement, Step, Transport
 from storygen.drawing.identity import Identity, phases
-from storygen.drawing.model import Model
+from storygen.drawing.masks import grid_at, shrink
+from storygen.drawing.model import Model, Size
 from storygen.drawing.settings import Settings, count_steps
 from storygen.drawing.text import Text
 from storygen.drawing.transport import Match, most_salient
@@ -33,15 +34,18 @@ class Steering:
         cast: Sequence[Identity],
         pages: Sequence[Matches],
         texts: Sequence[Text],
+        size: Size,
     ) -> None:
         self._cast, self._model, self._settings = cast, model, settings
         self._plans: dict[int, tuple[Tensor, Tensor]] = {}
         self._keys: dict[int, tuple[Tensor, Tensor | None]] = {}
         text_bias = {}
+        width, height = (side // model.pipe.vae_scale_factor for side in size)
         for level in model.levels:
             matches = [[character[level] for character in page] for page in pages]
             plans = torch.stack([_whole_plan(page).to(model.device, model.dtype) for page in matches])
-            self._plans[level] = plans, plans.any(2, keepdim=True)
+            matched = plans.any(2).unflatten(1, grid_at(level, height, width))
+            self._plans[level] = plans, shrink(matched, settings.transport_margin).flatten(1)[..., None]
             salient = [_salient(page, settings.salient_share) for page in matches]
             key_bias = None
             if len(cast) > 1:
@@ -51,7 +55,7 @@ class Steering:
                 looks = pad_sequence([text.looks.T for text in texts], batch_first=True).mT.to(plans)
                 text_bias[level] = _hide((masks.sum(2, keepdim=True) - masks) @ looks > 0, model.dtype)
             keys = torch.stack([torch.cat(page) for page in salient]).to(model.device)
-            if settings.reference_weight != 1:
+            if settings.reference_weight != 1 and level != model.levels[-1]:
                 weights = plans.new_full((1, 1, 1, keys.shape[1]), math.log(settings.reference_weight))
                 key_bias = F.pad(weights, (plans.shape[1], 0)) + (0 if key_bias is None else key_bias)
             self._keys[level] = keys, key_bias
@@ -62,8 +66,7 @@ class Steering:
         if index in transport:
             return replace(self._plain, transport=self._transport(index))
         if index in refinement:
-            inputs = self._joined([identity.inputs[index] for identity in self._cast])
-            return replace(self._plain, refinement={k: Refinement(*self._keys[k], held) for k, held in inputs.items()})
+            return replace(self._plain, refinement=self._refinement(index))
         return self._plain
 
     def _transport(self, index: int) -> dict[int, Transport]:
@@ -74,6 +77,13 @@ class Steering:
         kinds = 2 if settings.transport_cross_attention and not fine_only else 1
         outputs = self._joined([{k: identity.outputs[index][k][:, :kinds] for k in levels} for identity in self._cast])
         return {level: Transport(*self._plans[level], held) for level, held in outputs.items()}
+
+    def _refinement(self, index: int) -> dict[int, Refinement]:
+        settings, levels = self._settings, self._model.levels
+        if index < round(settings.coarse_refine_from * settings.steps):
+            levels = levels[:-1]
+        inputs = self._joined([{k: identity.inputs[index][k] for k in levels} for identity in self._cast])
+        return {level: Refinement(*self._keys[level], held) for level, held in inputs.items()}
 
     def _joined(self, cast: list[dict[int, Tensor]]) -> dict[int, Tensor]:
         return {level: torch.cat([held[level].to(self._model.device) for held in cast], -2) for level in cast[0]}

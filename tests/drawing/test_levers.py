@@ -23,7 +23,7 @@ def starts(mini):
 
 @pytest.fixture(scope="module")
 def page(mini):
-    return Request(prompt("running"), 1, TINY, (draw_reference(Painter(mini, QUICK), size=TINY),))
+    return Request(prompt("running"), 1, TINY, (draw_reference(Painter(mini, QUICK), size=TINY),), ("at night",))
 
 
 def test_zero_changes_nothing_and_every_other_position_is_its_own(starts):
@@ -81,3 +81,42 @@ def test_all_positions_share_two_recordings_of_a_reference(mini, page):
             list(painter.draw([replace(page, likeness=likeness, freedom=freedom)]))
     assert len(recorded) == len(set(recorded)) >= 2 * QUICK.steps
     assert identities() - before == 2
+
+
+@pytest.fixture(scope="module")
+def usual(mini, page):
+    (drawing,) = Painter(mini, QUICK).draw([page])
+    return drawing.latent
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"transport_margin": 1}, {"coarse_refine_from": 1}, {"reference_weight": 4}, {"rescale_projection": False}],
+    ids=str,
+)
+def test_each_part_of_the_steering_changes_the_page(mini, page, usual, change):
+    (drawing,) = Painter(mini, replace(QUICK, **change)).draw([page])
+    assert relative_error(drawing.latent, usual) > 1e-4
+
+
+def test_noise_in_refinement_follows_the_seed_and_spares_plain_pictures(mini, page):
+    quiet = replace(QUICK, transport_share=0.3)
+    plain, noisy = replace(page, references=()), Painter(mini, replace(quiet, refinement_eta=1), batch_size=2)
+    expected = [drawing.latent for drawing in Painter(mini, quiet).draw([page, plain])]
+    alone, unsteered = noisy.draw([page, plain])
+    _, second = noisy.draw([replace(page, seed=2), page])
+    assert relative_error(alone.latent, expected[0]) > 0.01
+    assert relative_error(second.latent, alone.latent) < 1e-4
+    assert torch.equal(unsteered.latent, expected[1])
+
+
+def test_longer_transport_reaches_only_self_attention_on_the_finer_grid(mini, page):
+    kinds = []
+
+    def note(_, args, kwargs):
+        if transport := kwargs["cross_attention_kwargs"]["step"].transport:
+            kinds.append({level: one.outputs.shape[1] for level, one in transport.items()})
+
+    with mini.unet.register_forward_pre_hook(note, with_kwargs=True):
+        list(Painter(mini, replace(QUICK, transport_share=0.3, fine_transport_share=0.6)).draw([page]))
+    assert kinds == [{1: 2, 2: 2}, {1: 1}]

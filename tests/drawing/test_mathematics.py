@@ -4,7 +4,7 @@ import pytest
 import torch
 from scipy.optimize import linear_sum_assignment
 
-from storygen.drawing.masks import find_regions, otsu
+from storygen.drawing.masks import find_regions, otsu, shrink
 from storygen.drawing.projection import choose_window, onto_rows, project, purify
 from storygen.drawing.transport import Tokens, match, most_salient, optimal_plan
 
@@ -60,6 +60,13 @@ def test_rescaling_keeps_each_rows_direction_and_restores_its_length():
     assert not torch.allclose(plain.norm(dim=1), x.norm(dim=1), rtol=0.01)
     assert torch.allclose(rescaled.norm(dim=1), x.norm(dim=1))
     assert torch.allclose(torch.cosine_similarity(plain, rescaled), torch.ones(12))
+
+
+def test_shrinking_drops_a_limb_and_keeps_a_body_that_touches_the_border():
+    mask, inside = torch.zeros(2, 1, 6, 9, dtype=torch.bool)
+    mask[0, 2:, 1:5] = mask[0, 3, 5:8] = inside[0, 3:, 2:4] = True
+    assert torch.equal(shrink(mask, 0), mask)
+    assert torch.equal(shrink(mask, 1), inside)
 
 
 def test_directions_that_a_basis_only_rounds_into_are_dropped():
