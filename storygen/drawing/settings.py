@@ -86,11 +86,13 @@ def _with_freedom(settings: Settings, freedom: int) -> Settings:
     share = max(settings.transport_share, settings.fine_transport_share)
     return replace(
         settings,
-        transport_share=min(share, 0.35) / freedom,
+        own_prompt_share=max(settings.own_prompt_share, 0.65),  # The projected prompt leaks other scenes.
+        transport_share=min(0.75 * share, 0.35) / freedom,
         fine_transport_share=0.0,
         transport_margin=max(settings.transport_margin, 1),
         transport_coarsest=False,
         transport_cross_attention=False,
+        refine_from=max(settings.refine_from, min(share, 0.35)),  # Shorter transport does not bring it forward.
         coarse_refine_from=max(settings.coarse_refine_from, 0.6 if freedom == 1 else 1.0),
         refinement_eta=1.0,
     )
