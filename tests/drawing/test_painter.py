@@ -45,7 +45,7 @@ def test_a_page_does_not_depend_on_the_batch_size(mini, preset, nouns, negative)
     ids=str,
 )
 def test_each_setting_changes_the_picture(mini, change):
-    usual, changed = (draw(painter(mini, **overrides), scenes=SCENES[::2]) for overrides in ({}, change))
+    usual, changed = (draw(painter(mini, own_prompt_share=0.3, **one), scenes=SCENES[::2]) for one in ({}, change))
     assert relative_error(latents(changed), latents(usual)) > 0.01
 
 
