@@ -13,9 +13,10 @@ from storygen.store.tries import Choice, Levers, Outcome, Try
 if TYPE_CHECKING:
     from storygen.scoring import Verdict
 
-_CURES = {"likeness": ({"looks"}, LIKENESS), "freedom": ({"scene", "pose"}, FREEDOM)}
+_CURES = {"likeness": ({"looks", "missing"}, LIKENESS), "freedom": ({"scene", "pose"}, FREEDOM)}
 """For each lever, the kinds of fault that raising it answers, and its positions. Other faults get only a new seed."""
-_TOO_OFTEN = 0.25
+_COMMON_SHARE, _COMMON_COUNT = 0.25, 2
+"""A fault is common if it strikes this share of tries, and this many."""
 
 
 class Judged(NamedTuple):
@@ -39,8 +40,11 @@ def best(tries: Sequence[Judged], kept: int | None = None) -> Judged:
     return max(standing or until_passed(tries), key=lambda one: ("unfit" not in one.verdict.kinds, one.verdict.score))
 
 
-def next_levers(tries: Sequence[Judged], start: Levers, redraws: int, steer: bool) -> Levers | None:
-    """How to draw a slot's next try, or None if it needs or may have no more."""
+def next_levers(tries: Sequence[Judged], start: Levers, redraws: int, base: Levers | None) -> Levers | None:
+    """How to draw a slot's next try, or None if it needs or may have no more.
+
+    `start` is where its first try begins. `base` is the author's own setting, or None if no lever may be moved.
+    """
     if not tries:
         return start
     # A picture that is unfit would be left out of the book, so it is always worth another try.
@@ -48,7 +52,7 @@ def next_levers(tries: Sequence[Judged], start: Levers, redraws: int, steer: boo
     if len(tries) > allowed or any(one.verdict.passed for one in tries):
         return None
     last = tries[-1]
-    if not steer:
+    if base is None:
         return start
     raised = {
         lever: min(
@@ -57,7 +61,7 @@ def next_levers(tries: Sequence[Judged], start: Levers, redraws: int, steer: boo
         )
         for lever, (kinds, positions) in _CURES.items()
     }
-    return Levers(**raised)
+    return _paired(Levers(**raised), base)
 
 
 def outcomes(tries: Sequence[Judged]) -> tuple[Outcome, ...]:
@@ -76,7 +80,17 @@ def learn(seen: Iterable[Outcome], start: Levers) -> Levers:
         }
         shares = {position: fmean(found) for position, found in faulty.items() if found}
         position = getattr(start, lever)
-        while shares.get(position, 0) >= _TOO_OFTEN and shares.get(position + 1, 1) < shares[position]:
+        while (
+            sum(faulty[position]) >= _COMMON_COUNT
+            and shares[position] >= _COMMON_SHARE
+            and shares.get(position + 1, 1) < shares[position]
+        ):
             position += 1
         learnt[lever] = position
-    return Levers(**learnt)
+    return _paired(Levers(**learnt), start)
+
+
+def _paired(levers: Levers, base: Levers) -> Levers:
+    """Freedom takes away some of what holds the looks, so it comes with a step of likeness."""
+    least = min(base.likeness + bool(levers.freedom), LIKENESS[-1])
+    return levers.changed(likeness=max(levers.likeness, least))

@@ -88,7 +88,9 @@ class _Settler:
         judged: dict[Slot, list[Judged]] = {}
 
         def learnt() -> Levers:
-            return policy.learn((one for tries in judged.values() for one in policy.outcomes(tries)), start)
+            return policy.learn(
+                (one for slot, tries in judged.items() if slot.cast for one in policy.outcomes(tries)), start
+            )
 
         def best_readings() -> list[Reading]:
             best = [(slot, policy.best(tries).attempt) for slot, tries in judged.items() if tries]
@@ -99,6 +101,10 @@ class _Settler:
             review = self._review([*best_readings(), *self._first_readings(group)])
             judged |= self._try(group, levers, review, self._job.redraws)
         self._keep(self._try(opening, learnt(), self._review(best_readings()), self._job.redraws))
+
+    def _base(self, slot: Slot) -> Levers | None:
+        steered = self._job.learns and not slot.is_reference
+        return Levers(likeness=self._job.story.generation.likeness) if steered else None
 
     def _review(self, peers: Iterable[Reading]) -> Review:
         references, fixed = self._measurer.references(), list(peers)
@@ -133,12 +139,7 @@ class _Settler:
             wanted = {
                 slot: levers
                 for slot in slots
-                if slot in self._open
-                and (
-                    levers := policy.next_levers(
-                        judged[slot], start, redraws, self._job.learns and not slot.is_reference
-                    )
-                )
+                if slot in self._open and (levers := policy.next_levers(judged[slot], start, redraws, self._base(slot)))
             }
             if not wanted:
                 return judged

@@ -83,7 +83,7 @@ def test_redraws_are_bounded_when_everything_fails(author, write, gate):
 
 @pytest.mark.parametrize(
     ("kind", "levers"),
-    [("looks", [(0, 0), (1, 0), (2, 0)]), ("scene", [(0, 0), (0, 1), (0, 2)]), ("doubled", [(0, 0)] * 3)],
+    [("looks", [(0, 0), (1, 0), (2, 0)]), ("scene", [(0, 0), (1, 1), (1, 2)]), ("doubled", [(0, 0)] * 3)],
 )
 def test_a_redraw_answers_the_fault(author, write, gate, drawer, kind, levers):
     write(1)
@@ -106,9 +106,9 @@ def test_a_lever_that_does_not_help_is_not_carried():
     def seen(position, *kinds):
         return [Outcome(levers=Levers(freedom=position), kinds=(kind,) if kind else ()) for kind in kinds]
 
-    assert learn(seen(0, "scene", "") + seen(1, ""), Levers()) == Levers(freedom=1)
-    assert learn(seen(0, "scene", "") + seen(1, "scene"), Levers()) == Levers()
-    assert learn(seen(0, "scene", "", "", "", "") + seen(1, ""), Levers()) == Levers()
+    assert learn(seen(0, "scene", "scene") + seen(1, ""), Levers()) == Levers(likeness=1, freedom=1)
+    assert learn(seen(0, "scene", "scene", "") + seen(1, "scene"), Levers()) == Levers()
+    assert learn(seen(0, "scene", "", "", "") + seen(1, ""), Levers()) == Levers()
 
 
 def test_the_authors_likeness_is_where_pages_start(author, write, gate, drawer):
