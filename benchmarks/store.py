@@ -132,7 +132,7 @@ def main() -> None:
         for pages in args.pages:
             storygen.render(story(name := f"long{pages}", pages), out=OUT)
             meter.render(f"{pages} pages, a word of text", story(name, pages, "Twice."))
-            meter.render(f"{pages} pages, a word of a scene", story(name, pages, "Twice.", "jumping"))
+            meter.render(f"{pages} pages, a word of a scene", story(name, pages, "Twice.", f"{name} jumping"))
             meter.shard(f"{pages} pages, a shard of one page", story(name, pages, "Twice.", f"{name} running"), pages)
         if args.stories:
             storygen.render(short := story("short", 4), out=OUT)
