@@ -136,11 +136,11 @@ class _Settler:
             judged: dict[Slot, list[Judged]] = {slot: [] for slot in slots}
             for (slot, one, _), verdict in zip(read, review([reading for *_, reading in read]), strict=True):
                 judged[slot].append(Judged(one, verdict))
-            wanted = {
-                slot: levers
-                for slot in slots
-                if slot in self._open and (levers := policy.next_levers(judged[slot], start, redraws, self._base(slot)))
-            }
+            wanted = {}
+            for slot in (slot for slot in slots if slot in self._open):
+                kept = self._history.choice(slot).kept
+                if levers := policy.next_levers(judged[slot], start, redraws, self._base(slot), kept):
+                    wanted[slot] = levers
             if not wanted:
                 return judged
             self._executor.draw(wanted, self._numbers, again=True)

@@ -7,9 +7,10 @@ import pytest
 
 from storygen.cli import main
 from storygen.pipeline import LoadedModels, open_book, open_part
-from storygen.pipeline.policy import learn
+from storygen.pipeline.policy import Judged, best, learn, next_levers
 from storygen.pipeline.settling import draw
-from storygen.store.tries import Levers, Outcome
+from storygen.scoring import Verdict
+from storygen.store.tries import Levers, Outcome, Try
 from tests.pipeline.conftest import changed
 
 
@@ -83,7 +84,7 @@ def test_redraws_are_bounded_when_everything_fails(author, write, gate):
 
 @pytest.mark.parametrize(
     ("kind", "levers"),
-    [("looks", [(0, 0), (1, 0), (2, 0)]), ("scene", [(0, 0), (1, 1), (1, 2)]), ("doubled", [(0, 0)] * 3)],
+    [("looks", [(0, 0), (1, 1), (2, 1)]), ("scene", [(0, 0), (1, 1), (1, 2)]), ("doubled", [(0, 0)] * 3)],
 )
 def test_a_redraw_answers_the_fault(author, write, gate, drawer, kind, levers):
     write(1)
@@ -104,11 +105,20 @@ def test_what_the_first_pages_teach_carries_to_the_rest_and_to_later_runs(author
 
 def test_a_lever_that_does_not_help_is_not_carried():
     def seen(position, *kinds):
-        return [Outcome(levers=Levers(freedom=position), kinds=(kind,) if kind else ()) for kind in kinds]
+        return [
+            Outcome(levers=Levers(likeness=position, freedom=position), kinds=(kind,) if kind else ()) for kind in kinds
+        ]
 
     assert learn(seen(0, "scene", "scene") + seen(1, ""), Levers()) == Levers(likeness=1, freedom=1)
     assert learn(seen(0, "scene", "scene", "") + seen(1, "scene"), Levers()) == Levers()
     assert learn(seen(0, "scene", "", "", "") + seen(1, ""), Levers()) == Levers()
+
+
+def test_a_try_that_barely_passes_gets_one_more_unless_the_book_already_has_it():
+    tries = [Judged(Try(number=n, picture="0" * 64), Verdict(score)) for n, score in ((1, 0.53), (2, 0.51))]
+    assert next_levers(tries[:1], Levers(), 5, Levers()) == Levers(likeness=1, freedom=1)
+    assert next_levers(tries[:1], Levers(), 5, Levers(), kept=1) is next_levers(tries, Levers(), 5, Levers()) is None
+    assert best(tries) == tries[0]
 
 
 def test_the_authors_likeness_is_where_pages_start(author, write, gate, drawer):
