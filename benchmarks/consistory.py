@@ -75,7 +75,7 @@ def draw_case(painter: Painter, scorer: Scorer, case: Case, seed: int, folder: P
     size, first = painter.model.size_for(1), int(digest([seed, case.name]), 16)
     references: tuple[Reference, ...] = ()
     if painter.settings.codi:
-        (drawn,) = painter.draw([Request(case.prompt, first, size)])
+        (drawn,) = painter.draw([Request(case.prompt, first, size, is_reference=True)])
         drawn.picture.image.save(folder / "reference.png")
         references = (Reference(case.prompt, drawn.picture.image, first),)
     requests = [

@@ -67,7 +67,7 @@ def main() -> None:
         cast, scenes = random_story(rng, args.pages, args.cast, args.synonyms)
         references = []
         for species in cast:
-            request = Request(prompt([species]), rng.getrandbits(32), size)
+            request = Request(prompt([species]), rng.getrandbits(32), size, is_reference=True)
             if args.supplied:
                 image = supplied_picture(species, random.Random(request.seed))
             else:

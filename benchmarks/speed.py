@@ -63,7 +63,7 @@ def time_stock(pipe: Any) -> tuple[tuple[float, int, float], float]:
 
 def draw_book(model: Model, preset: str, pages: int, **overrides: Any) -> None:
     painter, size = Painter(model, model.settings(preset, **overrides)), model.size_for(1)
-    (first,) = painter.draw([Request(prompt(["fox"]), 0, size)])
+    (first,) = painter.draw([Request(prompt(["fox"]), 0, size, is_reference=True)])
     references = (Reference(first.request.prompt, first.picture.image, 0),)
     requests = [Request(prompt(["fox"], SCENES[n % 5]), n + 1, size, references, SCENES) for n in range(pages)]
     for _ in painter.draw(requests):

@@ -85,10 +85,7 @@ def take_edits(history: History, past: Past, visible: VisibleFiles, listing: Lis
     published = {path: page for page in manifest.pages if page.key and (path := page_path(page.page)) in manifest.files}
     if not (changed := visible.changed(published, listing, [manifest.files])):
         return False
-    for pending in read_pending(past.book, listing).values():  # It may have put another page's picture at that path.
-        changed = {
-            path: one for path, one in changed.items() if pending.files.get(path) in (None, manifest.files[path])
-        }
+    unfinished = [pending.files for pending in read_pending(past.book, listing).values()]
     references, taken = history.reference_hashes(), False
     slots = {entry.key: slot for slot in history.pages().values() if (entry := past.published_as(slot, references))}
     for path in sorted(changed):
@@ -100,6 +97,8 @@ def take_edits(history: History, past: Past, visible: VisibleFiles, listing: Lis
         except InputError:
             continue
         if history.choice(slot).edit != edit:
+            if any(files.get(path) not in (None, manifest.files[path]) for files in unfinished):
+                continue  # That publication may have put another page's picture here before it was painted on.
             number, taken = _as_try(history, slot, picture, published[path]), True
             history.choose(slot, history.choice(slot).changed(kept=number, picked=True, approved=True, edit=edit))
         visible.taken[path, sha256(data)] = sha256(picture)

@@ -13,7 +13,7 @@ def prompt(scene="", nouns=("fox",)):
 
 
 def draw_reference(painter, noun="fox", seed=11, size=SIZE):
-    (drawing,) = painter.draw([Request(prompt(nouns=[noun]), seed, size)])
+    (drawing,) = painter.draw([Request(prompt(nouns=[noun]), seed, size, is_reference=True)])
     return Reference(drawing.request.prompt, drawing.picture.image, seed)
 
 

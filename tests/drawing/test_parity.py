@@ -26,7 +26,7 @@ def test_paper_preset_gives_the_authors_masks_plans_and_latents(mini, monkeypatc
     steered, steering = [], painter_module.Steering
     monkeypatch.setattr(painter_module, "Steering", lambda *args: steered.append(args[2:4]) or steering(*args))
     painter = Painter(mini, mini.settings("paper", single_prompt=False), batch_size=3)
-    (first,) = painter.draw([Request(prompt(), 11, SIZE)])
+    (first,) = painter.draw([Request(prompt(), 11, SIZE, is_reference=True)])
     reference = Reference(prompt(), first.picture.image, 11)
     pages = list(painter.draw([Request(prompt(s), 12 + i, SIZE, (reference,)) for i, s in enumerate(SCENES)]))
 

@@ -67,7 +67,7 @@ def test_the_authors_text_stays_text(sheet, tmp_path):
 def test_commands_survive_the_shell(sheet, tmp_path):
     html = re.sub("</?span[^>]*>", "", written(sheet, tmp_path))
     commands = [shlex.split(text) for tag, text in Document(html).texts if tag == "code" and text]
-    tails = [["--redraw", "3"], ["--redraw", "1"], ["--redraw", "3"], ["--keep", "3=1"]]
+    tails = [["--redraw", "3"], ["--redraw", "1"], ["--redraw", "3"], ["--approve", "3"], ["--keep", "3=1"]]
     assert commands == [COMMAND + tail for tail in tails]
 
 
