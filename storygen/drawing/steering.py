@@ -12,8 +12,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from storygen.drawing.attention import Refinement, Step, Transport
 from storygen.drawing.identity import Identity, phases
+from storygen.drawing.interface import Size
 from storygen.drawing.masks import grid_at, shrink
-from storygen.drawing.model import Model, Size
+from storygen.drawing.model import Model
 from storygen.drawing.settings import Settings, count_steps
 from storygen.drawing.text import Text
 from storygen.drawing.transport import Match, most_salient
